@@ -1,0 +1,5 @@
+subdir('common')
+subdir('speed')
+subdir('report')
+subdir('train')
+subdir('smooth')

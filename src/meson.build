@@ -1,0 +1,1 @@
+gradstep = declare_dependency(include_directories: public_headers)

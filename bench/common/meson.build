@@ -1,0 +1,21 @@
+csv_writer = declare_dependency(
+  link_with: static_library('csv_writer', 'csv_writer.c', build_by_default: false),
+  include_directories: '.',
+)
+results = declare_dependency(
+  link_with: static_library('results', 'results.c', build_by_default: false),
+  dependencies: csv_writer,
+)
+
+# Apart from the writer, so that gradstep-bench builds without libcsv.
+libcsv = cc.find_library('csv', has_headers: 'csv.h', required: with_programs, disabler: true)
+csv_reader = declare_dependency(
+  link_with: static_library(
+    'csv_reader',
+    'csv_number.c',
+    'csv_reader.c',
+    dependencies: libcsv,
+    build_by_default: false,
+  ),
+  include_directories: '.',
+)

@@ -162,7 +162,7 @@ gradstep_status gradstep_set_grads(gradstep_optimizer *optimizer, size_t tensor,
 
 typedef struct {
     uint64_t steps;     /* taken so far; skipped ones don't count */
-    double lr;          /* the group's rate in the last step taken; before any, in the first */
+    double lr;          /* the group's lr as scheduled for the last step; before any, the first */
     double grad_norm;   /* of the last step, after grad_scale and before clipping. Infinite if it
                            was skipped; NaN without clip_norm or skip_nonfinite, which measure it */
     size_t state_bytes; /* of all groups' moments and averages */

@@ -1,1 +1,75 @@
-gradstep = declare_dependency(include_directories: public_headers)
+library_headers = [public_headers, include_directories('.')]
+library_args = ['-fno-math-errno']
+
+# Each instruction set has its own flags, which nothing else may be built with.
+really_scalar = ['-fno-tree-vectorize', '-fno-tree-slp-vectorize']
+instruction_sets = {'scalar': ['simd/scalar.c', really_scalar]}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {
+    'scalar_fma': ['simd/scalar.c', really_scalar + ['-mfma', '-DSCALAR_WITH_FMA']],
+    'avx2': ['simd/avx2.c', ['-mavx2', '-mfma', '-mf16c']],
+    'avx512': ['simd/avx512.c', ['-mfma', '-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl']],
+  }
+elif host_machine.cpu_family() == 'aarch64'
+  instruction_sets += {'neon': ['simd/neon.c', []]}
+endif
+
+kernel_objects = []
+foreach name, set : instruction_sets
+  kernel_objects += static_library(
+    'kernels_' + name,
+    set[0],
+    c_args: library_args + set[1],
+    include_directories: library_headers,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ).extract_all_objects(recursive: false)
+endforeach
+
+libgradstep = both_libraries(
+  'gradstep',
+  files(
+    'arena.c',
+    'checkpoint.c',
+    'config.c',
+    'create.c',
+    'error.c',
+    'optimizer.c',
+    'options.c',
+    'overlap.c',
+    'plan.c',
+    'platform.c',
+    'recipe.c',
+    'schedule.c',
+    'series.c',
+    'simd/variants.c',
+    'spec.c',
+    'state.c',
+    'step.c',
+    'team.c',
+    'tensor.c',
+    'update.c',
+  ),
+  objects: kernel_objects,
+  c_args: library_args,
+  include_directories: library_headers,
+  dependencies: [libm, threads, openmp],
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+install_headers('../include/gradstep.h')
+import('pkgconfig').generate(
+  libgradstep,
+  description: 'Gradient-descent update rules on SIMD and threads, with the same bits everywhere',
+)
+
+gradstep = declare_dependency(
+  include_directories: public_headers,
+  link_with: libgradstep.get_static_lib(),
+  dependencies: [libm, threads, openmp],
+)
+meson.override_dependency('gradstep', gradstep)
+
+# platform.h, for the programs and the tests; its code is in the static library.
+platform = declare_dependency(include_directories: include_directories('.'), dependencies: gradstep)

@@ -1,0 +1,78 @@
+/* One mapping holds all state: every tensor's m, then every v, then every average. A step then
+ * streams through each without a jump between tensors. */
+#include "error.h"
+#include "optimizer.h"
+#include "platform.h"
+#include "state.h"
+
+#include <inttypes.h>
+
+enum {
+    CACHE_LINE_BYTES = 64,
+    PAGE_BYTES = 4096,
+    /* Streams that start at the same offset in a page fight over the same cache sets. */
+    STAGGER_BYTES = 17 * CACHE_LINE_BYTES,
+    /* Below this, asking for the container's limit would take longer than the allocation. */
+    CHECKED_BYTES = 16 << 20
+};
+
+static size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+static void set_array(piece *tensor, state_array array, void *memory) {
+    if (array == ARRAY_M) tensor->m = memory;
+    if (array == ARRAY_V) tensor->v = memory;
+    if (array == ARRAY_AVERAGE) tensor->average = memory;
+}
+
+/* Sets the sizes and, once there is a mapping, each tensor's arrays. */
+static void lay_out(gradstep_optimizer *optimizer) {
+    size_t end = 0;
+    optimizer->state_bytes = 0;
+    for (state_array array = 0; array < STATE_ARRAYS; array++) {
+        size_t at = round_up(end, PAGE_BYTES) + ((size_t)array + 1) * STAGGER_BYTES;
+        for (size_t i = 0; i < optimizer->tensor_count; i++) {
+            const gradstep_config *config = config_of(optimizer, i);
+            piece *tensor = &optimizer->tensors[i].whole;
+            size_t bytes = format_bytes(array_format(config, config->state, array), tensor->count);
+            if (bytes == 0) continue;
+            /* Half a line for small tensors, which would otherwise be mostly padding. */
+            at = round_up(at,
+                          tensor->count < GRADSTEP_BLOCK ? CACHE_LINE_BYTES / 2 : CACHE_LINE_BYTES);
+            if (optimizer->state) set_array(tensor, array, (char *)optimizer->state + at);
+            end = at += bytes;
+            optimizer->state_bytes += bytes;
+        }
+    }
+    optimizer->mapped_bytes = end;
+}
+
+/* The pages are zero already. Writing places them, and keeps their faults out of the first step. */
+static void touch(void *context, size_t tensor, size_t begin, size_t count) {
+    const gradstep_optimizer *optimizer = context;
+    const gradstep_config *config = config_of(optimizer, tensor);
+    for (state_array array = 0; array < STATE_ARRAYS; array++) {
+        gradstep_format format = array_format(config, config->state, array);
+        char *bytes = element_at(array_of(&optimizer->tensors[tensor].whole, array), format, begin);
+        if (!bytes) continue;
+        size_t length = format_bytes(format, count);
+        for (size_t at = 0; at < length; at += PAGE_BYTES) bytes[at] = 0;
+        bytes[length - 1] = 0;
+    }
+}
+
+gradstep_status gradstep_arena_allocate(gradstep_optimizer *optimizer) {
+    lay_out(optimizer);
+    size_t bytes = optimizer->mapped_bytes;
+    if (bytes == 0) return GRADSTEP_OK;
+    /* Past the limit, the mapping would succeed and the first touch would end the process. */
+    uint64_t limit = bytes > CHECKED_BYTES ? gradstep_platform_memory_bytes("") : UINT64_MAX;
+    if (bytes > limit)
+        return FAIL(GRADSTEP_ERROR_MEMORY,
+                    "the state needs %zu bytes of memory, and this process may have %" PRIu64,
+                    bytes, limit);
+    optimizer->state = gradstep_platform_map(bytes);
+    if (!optimizer->state)
+        return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for %zu bytes of state", bytes);
+    lay_out(optimizer);
+    return gradstep_visit(optimizer, touch, optimizer);
+}

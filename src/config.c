@@ -1,0 +1,142 @@
+/* Defaults and validation. */
+#include "config.h"
+
+#include "error.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { INITIALIZED = 0x67737465 };
+
+#define RULE_NAME(name, constant, ...) [constant] = #name,
+static const char *const rule_names[] = {FOR_EACH_RULE(RULE_NAME)};
+
+#define RULE_DEFAULTS(name, constant, traits, first_beta, second_beta, decay)                      \
+    [constant] = {.initialized = INITIALIZED,                                                      \
+                  .rule = (constant),                                                              \
+                  .lr = 1e-3,                                                                      \
+                  .beta1 = (first_beta),                                                           \
+                  .beta2 = (second_beta),                                                          \
+                  .eps = 1e-8,                                                                     \
+                  .weight_decay = (decay),                                                         \
+                  .grad_scale = 1,                                                                 \
+                  .grads = GRADSTEP_FORMAT_F32,                                                    \
+                  .weights = GRADSTEP_FORMAT_F32,                                                  \
+                  .state = GRADSTEP_FORMAT_F32},
+static const gradstep_config defaults[] = {FOR_EACH_RULE(RULE_DEFAULTS)};
+
+_Static_assert(sizeof(gradstep_format) == sizeof(uint32_t), "choices are read as 32-bit fields");
+
+const char *gradstep_version(void) { return GRADSTEP_VERSION; }
+
+const char *gradstep_rule_name(gradstep_rule rule) {
+    return (size_t)rule < RULE_COUNT ? rule_names[rule] : NULL;
+}
+
+gradstep_status gradstep_config_init(gradstep_config *config, gradstep_rule rule) {
+    if (!config) return IS_NULL(config);
+    if (!gradstep_rule_name(rule)) return INVALID("there is no rule number %d", (int)rule);
+    *config = defaults[rule];
+    return GRADSTEP_OK;
+}
+
+option_value gradstep_option_get(const option *which, const gradstep_config *config) {
+    const void *field = (const char *)config + which->field;
+    switch (which->type) {
+    case OPTION_REAL:
+        return (option_value){.real = *(const double *)field};
+    case OPTION_UINT64:
+        return (option_value){.whole = *(const uint64_t *)field};
+    case OPTION_FLAG:
+        return (option_value){.whole = *(const unsigned char *)field};
+    default:
+        return (option_value){.whole = *(const uint32_t *)field};
+    }
+}
+
+bool gradstep_option_is_default(const option *which, const gradstep_config *config) {
+    option_value value = gradstep_option_get(which, config);
+    option_value usual = gradstep_option_get(which, &defaults[config->rule]);
+    return value.real == usual.real && value.whole == usual.whole;
+}
+
+bool gradstep_option_allows(const option *which, option_value value) {
+    if (which->type == OPTION_CHOICE)
+        return value.whole < which->choice_count && which->choices[value.whole];
+    if (which->type != OPTION_REAL)
+        return which->highest == 0 || value.whole <= (uint64_t)which->highest;
+    if (value.real == which->highest) return !which->excludes_highest;
+    return value.real >= which->lowest && value.real < which->highest;
+}
+
+gradstep_status gradstep_option_refuse_value(const option *which, const char *value) {
+    gradstep_error_set("%s can't be \"%.64s\": it takes ", which->name, value);
+    if (which->type == OPTION_REAL) {
+        gradstep_error_append("a number from %g to %s%g", which->lowest,
+                              which->excludes_highest ? "below " : "", which->highest);
+    } else if (which->type == OPTION_CHOICE) {
+        const char *separator = "one of ";
+        for (size_t i = 0; i < which->choice_count; i++) {
+            if (!which->choices[i]) continue;
+            gradstep_error_append("%s%s", separator, which->choices[i]);
+            separator = ", ";
+        }
+    } else if (which->type == OPTION_FLAG) {
+        gradstep_error_append("0 or 1");
+    } else {
+        gradstep_error_append("a whole number from 0 to %" PRIu64,
+                              which->highest != 0 ? (uint64_t)which->highest : UINT64_MAX);
+    }
+    return GRADSTEP_ERROR_INVALID;
+}
+
+gradstep_status gradstep_option_check_applies(const option *which, const gradstep_config *config) {
+    if (!which->applies || which->applies(config)) return GRADSTEP_OK;
+    return INVALID("%s doesn't use %s here: it is for %s", rule_names[config->rule], which->name,
+                   which->applies_to);
+}
+
+static gradstep_status check_option(const option *which, const gradstep_config *config) {
+    if (gradstep_option_is_default(which, config)) return GRADSTEP_OK;
+    option_value value = gradstep_option_get(which, config);
+    if (gradstep_option_allows(which, value)) return gradstep_option_check_applies(which, config);
+    char text[32];
+    (void)snprintf(text, sizeof text, "%g", value.real + (double)value.whole);
+    return gradstep_option_refuse_value(which, text);
+}
+
+static gradstep_status check_schedule(const gradstep_config *config) {
+    bool exponential = config->schedule == GRADSTEP_SCHEDULE_EXPONENTIAL;
+    bool needs_rate = exponential || config->schedule == GRADSTEP_SCHEDULE_INVERSE_TIME;
+    if (config->schedule != GRADSTEP_SCHEDULE_CONSTANT && config->decay_steps == 0)
+        return INVALID("this schedule needs decay_steps, of 1 or more");
+    if (needs_rate && config->decay_rate == 0)
+        return INVALID("this schedule needs a decay_rate above 0");
+    if (exponential && config->decay_rate > 1)
+        return INVALID("decay_rate can't be %g: schedule=exponential takes at most 1",
+                       config->decay_rate);
+    return GRADSTEP_OK;
+}
+
+gradstep_status gradstep_config_check(const gradstep_config *config) {
+    if (!config) return INVALID("the config is NULL");
+    if (config->initialized != INITIALIZED || !gradstep_rule_name(config->rule))
+        return INVALID("the config is not initialized, or has no such rule: start it with "
+                       "gradstep_config_init or gradstep_config_parse");
+    if (memcmp(config->reserved, defaults->reserved, sizeof config->reserved) != 0)
+        return INVALID("the config's reserved space is not zero: it may be from a newer gradstep");
+    for (size_t i = 0; gradstep_option_at(i); i++) {
+        gradstep_status status = check_option(gradstep_option_at(i), config);
+        if (status != GRADSTEP_OK) return status;
+    }
+    return check_schedule(config);
+}
+
+gradstep_status gradstep_config_check_runnable(const gradstep_config *config) {
+    gradstep_status status = gradstep_config_check(config);
+    if (status != GRADSTEP_OK || gradstep_variant_available(config->variant)) return status;
+    return FAIL(GRADSTEP_ERROR_UNSUPPORTED, "this CPU can't run variant %s (its best is %s)",
+                gradstep_variant_name(config->variant),
+                gradstep_variant_name(gradstep_variant_best()));
+}

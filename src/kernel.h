@@ -1,0 +1,102 @@
+/* What the kernels and the rest of the library know of each other. */
+#ifndef GRADSTEP_KERNEL_H
+#define GRADSTEP_KERNEL_H
+
+#include "gradstep.h"
+#include "rules/list.h"
+
+/* One step's numbers, worked out in double and rounded once. */
+typedef struct {
+    float minus_lr, eps; /* Adam's bias corrections are folded into these two */
+    float beta1, one_minus_beta1, one_minus_beta2;
+    float undamped_share;  /* heavy_ball: how much of the gradient enters m */
+    float sample_share;    /* ema: how much of the sample enters w */
+    uint32_t history_bits; /* ema: all ones, or zero while w holds no average yet */
+    float decoupled_decay; /* lr times weight_decay */
+    bool nesterov, eps_inside;
+
+    /* The extras, which only the general loops look at. */
+    bool zero_grads;
+    float grad_scale, coupled_decay, average_share;
+    gradstep_format grads, weights, copy;
+    uint64_t noise_key;
+} coefficients;
+
+/* Consecutive parameters of one tensor. With stochastic rounding it starts on a tile. */
+typedef struct {
+    void *weights, *grads, *copy, *m, *v;
+    float *average;
+    size_t count;
+    uint64_t offset; /* with `id`, its place in the model, for the rounding noise */
+    uint32_t id;
+} piece;
+
+/* The general loops work a tile at a time. A tile shares a noise key and an int8 scale. */
+enum { TILE = 64 };
+
+typedef struct {
+    uint32_t scale;
+    int8_t codes[TILE];
+} int8_tile;
+
+typedef enum { MOMENT_M, MOMENT_V } moment;
+
+/* An exact sum of squared gradients, so its value doesn't depend on the order of the terms: digit i
+ * counts units of 2^(32i + NORM_LOWEST_EXPONENT), and has room for 2^32 carries. */
+enum { NORM_DIGITS = 14, NORM_BAD_BLOCKS = NORM_DIGITS, NORM_SUMS, NORM_LOWEST_EXPONENT = -275 };
+typedef struct {
+    uint64_t sums[NORM_SUMS];
+} norm_accumulator;
+
+/* Returns whether every gradient was good. */
+typedef bool kernel(const coefficients *c, const piece *p);
+
+typedef struct {
+    kernel *plain;
+    kernel *general[GRADSTEP_FORMAT_INT8 + 1]; /* by the state's format */
+} rule_kernels;
+
+/* All that one instruction set provides. Every function needs float_mode_enter to be in force. */
+typedef struct {
+    unsigned lanes;
+    rule_kernels rules[RULE_COUNT];
+    void (*add_squares)(norm_accumulator *norm, const void *grads, gradstep_format format,
+                        float scale, size_t count);
+    /* Copies a moment between formats, rounding to nearest. */
+    void (*convert_moment)(moment which, void *to, gradstep_format to_format, const void *from,
+                           gradstep_format from_format, size_t count);
+} kernel_set;
+
+/* NULL if this CPU lacks the variant. */
+const kernel_set *gradstep_kernels(gradstep_variant variant);
+
+/* For int8, a count that ends inside a tile takes the whole tile. */
+static inline size_t format_bytes(gradstep_format format, size_t count) {
+    switch (format) {
+    case GRADSTEP_FORMAT_F32:
+        return count * sizeof(float);
+    case GRADSTEP_FORMAT_BF16:
+    case GRADSTEP_FORMAT_F16:
+        return count * sizeof(uint16_t);
+    case GRADSTEP_FORMAT_INT8:
+        return (count + TILE - 1) / TILE * sizeof(int8_tile);
+    default:
+        return 0;
+    }
+}
+
+/* An array that a config doesn't keep is NULL, and stays so. */
+static inline void *element_at(void *array, gradstep_format format, size_t index) {
+    return array ? (char *)array + format_bytes(format, index) : NULL;
+}
+
+static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+/* The finalizer of SplitMix64: each input bit flips about half of the output. */
+static inline uint64_t scramble(uint64_t x) {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
+    return x ^ (x >> 31);
+}
+
+#endif

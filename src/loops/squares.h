@@ -1,0 +1,80 @@
+/* The sum of squared gradients, for the norm. A block is summed in f32, in one order on every
+ * instruction set: down the TILE columns, then by halves. That is 22 roundings at most, so the norm
+ * is within 7e-7. Blocks are then added exactly. */
+#ifndef GRADSTEP_LOOPS_SQUARES_H
+#define GRADSTEP_LOOPS_SQUARES_H
+
+#include "loops/tile.h"
+
+typedef struct {
+    const void *grads;
+    gradstep_format format;
+    float scale;
+} scaled_gradients;
+
+INLINE void add_tile_squares(tile *columns, mask *good, scaled_gradients from, float rescale,
+                             size_t at, size_t count) {
+    tile g;
+    tile_load(&g, from.grads, from.format, at, count);
+    FOR_EACH_VECTOR(i) {
+        vec scaled = vec_mul(g.at[i], vec_splat(from.scale));
+        if (rescale != 1) {
+            *good = mask_and(*good, vec_within(scaled, BAD_GRADIENT));
+            scaled = vec_mul(scaled, vec_splat(rescale));
+        }
+        columns->at[i] = vec_fma(scaled, scaled, columns->at[i]);
+    }
+}
+
+/* Not finite if a gradient is bad. With a `rescale` of 1 it may also just have overflowed. */
+INLINE float block_squares(scaled_gradients from, float rescale, size_t at, size_t end) {
+    tile columns = {0};
+    mask good = mask_full();
+    for (; at + TILE <= end; at += TILE) add_tile_squares(&columns, &good, from, rescale, at, TILE);
+    if (at < end) add_tile_squares(&columns, &good, from, rescale, at, (end - at) % TILE);
+#pragma GCC unroll 8
+    for (size_t half = TILE_VECTORS / 2; half > 0; half /= 2) {
+        FOR_EACH_VECTOR(i)
+            if (i < half) columns.at[i] = vec_add(columns.at[i], columns.at[i + half]);
+    }
+    return mask_is_full(good) ? vec_sum(columns.at[0]) : NAN;
+}
+
+/* For the rare block whose squares leave a float's range: the same sum at another magnitude. */
+static __attribute__((noinline)) double
+ISA_NAME(rescaled_squares)(scaled_gradients from, float rescale, size_t at, size_t end) {
+    return block_squares(from, rescale, at, end) / ((double)rescale * rescale);
+}
+
+/* `sum` has a float's 24 significant bits, which straddle at most two digits. */
+INLINE void add_exactly(norm_accumulator *norm, double sum) {
+    enum { FRACTION_BITS = 52, KEPT_BITS = 23, BIAS = 1023 };
+    uint64_t bits;
+    memcpy(&bits, &sum, sizeof bits);
+    uint64_t one = 1U << KEPT_BITS;
+    uint64_t significand = one | ((bits >> (FRACTION_BITS - KEPT_BITS)) & (one - 1));
+    uint64_t place = (bits >> FRACTION_BITS) - (BIAS + KEPT_BITS + NORM_LOWEST_EXPONENT);
+    uint64_t shifted = significand << (place % 32);
+    norm->sums[place / 32] += shifted & UINT32_MAX;
+    norm->sums[place / 32 + 1] += shifted >> 32;
+}
+
+static void ISA_NAME(add_squares)(norm_accumulator *norm, const void *grads, gradstep_format format,
+                                  float scale, size_t count) {
+    const scaled_gradients from = {grads, format, scale};
+    for (size_t at = 0; at < count; at += GRADSTEP_BLOCK) {
+        size_t end = smaller(at + GRADSTEP_BLOCK, count);
+        double sum = block_squares(from, 1, at, end);
+        if (sum < 0x1p-80)
+            sum = ISA_NAME(rescaled_squares)(from, 0x1p80F, at, end);
+        else if (!isfinite(sum))
+            sum = ISA_NAME(rescaled_squares)(from, 0x1p-16F, at, end);
+
+        if (isnan(sum))
+            norm->sums[NORM_BAD_BLOCKS]++;
+        else if (sum > 0)
+            add_exactly(norm, sum);
+    }
+}
+
+#endif

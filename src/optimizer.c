@@ -1,0 +1,120 @@
+/* What a caller can change and read between steps. */
+#include "optimizer.h"
+
+#include "config.h"
+#include "error.h"
+#include "team.h"
+
+gradstep_status gradstep_optimizer_check_tensor(const gradstep_optimizer *optimizer,
+                                                size_t tensor) {
+    if (!optimizer) return INVALID("the optimizer is NULL");
+    if (tensor < optimizer->tensor_count) return GRADSTEP_OK;
+    return INVALID("there is no tensor %zu: the optimizer has %zu", tensor,
+                   optimizer->tensor_count);
+}
+
+static gradstep_status check_group(const gradstep_optimizer *optimizer, size_t group) {
+    if (!optimizer) return INVALID("the optimizer is NULL");
+    if (group < optimizer->group_count) return GRADSTEP_OK;
+    return INVALID("there is no group %zu: the optimizer has %zu", group, optimizer->group_count);
+}
+
+static gradstep_status set_real(gradstep_optimizer *optimizer, size_t group, size_t field,
+                                double value) {
+    gradstep_status status = check_group(optimizer, group);
+    if (status != GRADSTEP_OK) return status;
+    gradstep_config changed = optimizer->groups[group];
+    *(double *)((char *)&changed + field) = value;
+    status = gradstep_config_check(&changed);
+    if (status == GRADSTEP_OK) optimizer->groups[group] = changed;
+    return status;
+}
+
+gradstep_status gradstep_set_lr(gradstep_optimizer *optimizer, size_t group, double lr) {
+    return set_real(optimizer, group, offsetof(gradstep_config, lr), lr);
+}
+
+gradstep_status gradstep_set_grad_scale(gradstep_optimizer *optimizer, size_t group, double scale) {
+    return set_real(optimizer, group, offsetof(gradstep_config, grad_scale), scale);
+}
+
+gradstep_status gradstep_set_grads(gradstep_optimizer *optimizer, size_t tensor, void *grads) {
+    gradstep_status status = gradstep_optimizer_check_tensor(optimizer, tensor);
+    if (status != GRADSTEP_OK) return status;
+    piece *whole = &optimizer->tensors[tensor].whole;
+    if (grads && grads != whole->grads) {
+        gradstep_format format = config_of(optimizer, tensor)->grads;
+        span buffer = span_of(grads, format_bytes(format, whole->count), "grads", tensor);
+        status = gradstep_span_check(buffer, format, whole->count);
+        if (status == GRADSTEP_OK) status = gradstep_overlap_check_grads(optimizer, buffer);
+        if (status != GRADSTEP_OK) return status;
+    }
+    if (!grads != !whole->grads) {
+        if (grads)
+            optimizer->tensors_without_grads--;
+        else
+            optimizer->tensors_without_grads++;
+        optimizer->plan_is_stale = true;
+    }
+    whole->grads = grads;
+    return GRADSTEP_OK;
+}
+
+gradstep_status gradstep_set_norm_exchange(gradstep_optimizer *optimizer,
+                                           gradstep_norm_exchange *exchange, void *context) {
+    if (!optimizer) return IS_NULL(optimizer);
+    optimizer->exchange = exchange;
+    optimizer->exchange_context = context;
+    return GRADSTEP_OK;
+}
+
+gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t group,
+                                  gradstep_info *info) {
+    if (!info) return IS_NULL(info);
+    gradstep_status status = check_group(optimizer, group);
+    if (status != GRADSTEP_OK) return status;
+    const gradstep_config *config = &optimizer->groups[group];
+    uint32_t shares = optimizer->plan_is_stale ? gradstep_plan_count(optimizer, true)
+                                               : optimizer->with_grads.shares;
+    *info = (gradstep_info){
+        .steps = optimizer->steps,
+        .lr = gradstep_config_lr(config, optimizer->steps ? optimizer->steps : 1),
+        .grad_norm = optimizer->grad_norm,
+        .state_bytes = optimizer->state_bytes,
+        .threads = gradstep_team_threads(shares),
+        .variant =
+            config->variant == GRADSTEP_VARIANT_AUTO ? gradstep_variant_best() : config->variant,
+    };
+    return GRADSTEP_OK;
+}
+
+const float *gradstep_get_average(const gradstep_optimizer *optimizer, size_t tensor) {
+    static const float of_no_weights[1];
+    if (gradstep_optimizer_check_tensor(optimizer, tensor) != GRADSTEP_OK) return NULL;
+    if (config_of(optimizer, tensor)->average == 0)
+        return FAIL(NULL, "tensor %zu keeps no average: its config needs average=", tensor);
+    const piece *whole = &optimizer->tensors[tensor].whole;
+    return whole->count ? whole->average : of_no_weights;
+}
+
+typedef struct {
+    const gradstep_optimizer *optimizer;
+    gradstep_visitor *visit;
+    void *context;
+} visit_job;
+
+static void visit_share(void *context, uint32_t share) {
+    const visit_job *job = context;
+    FOR_EACH_RANGE(r, job->optimizer, &job->optimizer->all, share)
+        job->visit(job->context, r.tensor, r.begin, r.count);
+}
+
+gradstep_status gradstep_visit(const gradstep_optimizer *optimizer, gradstep_visitor *visit,
+                               void *context) {
+    if (!optimizer) return IS_NULL(optimizer);
+    if (!visit) return IS_NULL(visit);
+    visit_job job = {optimizer, visit, context};
+    gradstep_team_run(optimizer->team, optimizer->all.shares,
+                      &(team_job){.last = visit_share, .context = &job});
+    return GRADSTEP_OK;
+}

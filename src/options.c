@@ -1,0 +1,100 @@
+/* The one table behind parsing, validation, help and canonical specs. */
+#include "config.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+static const char *const variants[] = {"auto", "scalar", "avx2", "avx512", "neon"};
+static const char *const starts[] = {"corrected", "zero", "first"};
+static const char *const schedules[] = {"constant",     "inverse_time", "exponential",
+                                        "inverse_sqrt", "linear",       "cosine"};
+static const char *const grad_formats[] = {NULL, "f32", "bf16", "f16"};
+static const char *const weight_formats[] = {NULL, "f32", "bf16"};
+static const char *const copy_formats[] = {"none", NULL, "bf16", "f16"};
+static const char *const state_formats[] = {NULL, "f32", "bf16", NULL, "int8"};
+
+static bool descends(const gradstep_config *c) { return !(rule_traits(c) & ONLY_AVERAGES); }
+static bool has_beta1(const gradstep_config *c) { return rule_traits(c) & TAKES_BETA1; }
+static bool has_beta2(const gradstep_config *c) { return rule_traits(c) & TAKES_BETA2; }
+static bool has_root(const gradstep_config *c) { return rule_traits(c) & KEEPS_V; }
+static bool has_state(const gradstep_config *c) { return rule_traits(c) & (KEEPS_M | KEEPS_V); }
+static bool is_heavy_ball(const gradstep_config *c) { return c->rule == GRADSTEP_HEAVY_BALL; }
+static bool is_rmsprop(const gradstep_config *c) { return c->rule == GRADSTEP_RMSPROP; }
+static bool averages(const gradstep_config *c) { return !descends(c) || c->average != 0; }
+static bool decays(const gradstep_config *c) { return c->schedule != GRADSTEP_SCHEDULE_CONSTANT; }
+
+static bool decays_at_a_rate(const gradstep_config *c) {
+    return c->schedule == GRADSTEP_SCHEDULE_INVERSE_TIME ||
+           c->schedule == GRADSTEP_SCHEDULE_EXPONENTIAL;
+}
+
+static bool decays_to_a_floor(const gradstep_config *c) {
+    return c->schedule == GRADSTEP_SCHEDULE_LINEAR || c->schedule == GRADSTEP_SCHEDULE_COSINE;
+}
+
+#define KEY(key, text) .name = #key, .field = offsetof(gradstep_config, key), .help = (text)
+#define REAL(from, to) .type = OPTION_REAL, .lowest = (from), .highest = (to)
+#define BELOW_ONE REAL(0, 1), .excludes_highest = true
+#define CHOICE(names) .type = OPTION_CHOICE, .choices = (names), .choice_count = COUNT_OF(names)
+#define FLAG .type = OPTION_FLAG, .highest = 1
+#define ONLY(predicate, text) .applies = (predicate), .applies_to = (text)
+#define NOT_EMA ONLY(descends, "the rules that descend")
+
+/* The upper limits keep every coefficient of a step inside a float's range. */
+static const option options[] = {
+    {KEY(lr, "learning rate (0.001)"), REAL(0, 1e9), NOT_EMA},
+    {KEY(beta1, "decay of the gradients' average (0.9)"), BELOW_ONE,
+     ONLY(has_beta1, "rules with momentum, and ema")},
+    {KEY(beta2, "second decay (adam 0.999, rmsprop 0.9, lion 0.99)"), BELOW_ONE,
+     ONLY(has_beta2, "rules with a second decay")},
+    {KEY(eps, "added to the root of v (1e-8)"), REAL(1e-18, 1e9),
+     ONLY(has_root, "rules that divide by a root")},
+    {KEY(eps_inside, "1: rmsprop adds eps under the root"), FLAG, ONLY(is_rmsprop, "rmsprop")},
+    {KEY(dampening, "share of the gradient that heavy_ball leaves out (0)"), REAL(0, 1),
+     ONLY(is_heavy_ball, "heavy_ball")},
+    {KEY(nesterov, "1: heavy_ball looks ahead"), FLAG, ONLY(is_heavy_ball, "heavy_ball")},
+    {KEY(weight_decay, "decoupled in adamw (0.01) and lion, else added to g (0)"), REAL(0, 1e9),
+     NOT_EMA},
+    {KEY(state, "format of m and v: f32, bf16, int8"), CHOICE(state_formats),
+     ONLY(has_state, "rules that keep state")},
+    {KEY(weights, "format of the weights: f32, bf16"), CHOICE(weight_formats)},
+    {KEY(grads, "format of the gradients: f32, bf16, f16"), CHOICE(grad_formats)},
+    {KEY(grad_scale, "multiplies every gradient first (1)"), REAL(-1e30, 1e30)},
+    {KEY(clip_norm, "largest norm of all gradients together (off)"), REAL(1e-18, 1e30)},
+    {KEY(skip_nonfinite, "1: a step with a bad gradient changes nothing"), FLAG},
+    {KEY(zero_grads, "1: a step leaves the gradients zero"), FLAG},
+    {KEY(average, "decay of a running average of the weights (off)"), BELOW_ONE},
+    {KEY(start, "how an average starts: corrected, zero, first"), CHOICE(starts),
+     ONLY(averages, "ema, and any rule with average=")},
+    {KEY(copy, "also write the weights as: none, bf16, f16"), CHOICE(copy_formats)},
+    {KEY(schedule, "constant, inverse_time, exponential, inverse_sqrt, linear, cosine"),
+     CHOICE(schedules), NOT_EMA},
+    {KEY(decay_rate, "rate of the inverse_time and exponential schedules"), REAL(0, 1e9),
+     ONLY(decays_at_a_rate, "schedule=inverse_time and schedule=exponential")},
+    {KEY(decay_steps, "steps in an epoch; for linear and cosine, in the whole decay"),
+     .type = OPTION_UINT64, ONLY(decays, "a schedule that decays")},
+    {KEY(min_lr, "where the linear and cosine schedules end (0)"), REAL(0, 1e9),
+     ONLY(decays_to_a_floor, "schedule=linear and schedule=cosine")},
+    {KEY(warmup_steps, "steps over which the rate rises to lr (0)"), .type = OPTION_UINT64,
+     NOT_EMA},
+    {KEY(seed, "of the stochastic rounding (0)"), .type = OPTION_UINT64,
+     ONLY(rounds_stochastically, "weights=bf16, state=bf16 and state=int8")},
+    {KEY(variant, "instruction set: auto, scalar, avx2, avx512, neon"), CHOICE(variants)},
+    {KEY(threads, "the most threads to use (0: all that are allowed)"), .type = OPTION_UINT32,
+     .highest = 4096},
+};
+
+const option *gradstep_option_at(size_t index) {
+    return index < COUNT_OF(options) ? &options[index] : NULL;
+}
+
+const char *gradstep_option_name(size_t index) {
+    return index < COUNT_OF(options) ? options[index].name : NULL;
+}
+
+const char *gradstep_option_help(size_t index) {
+    return index < COUNT_OF(options) ? options[index].help : NULL;
+}
+
+const char *gradstep_variant_name(gradstep_variant variant) {
+    return (size_t)variant < COUNT_OF(variants) ? variants[variant] : NULL;
+}

@@ -1,0 +1,133 @@
+/* Where Linux's files under /proc and /sys are missing, there is no limit and no huge page. */
+#include "platform.h"
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { TEXT_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
+
+static uint64_t lower(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+/* A file that can't be read is empty. */
+static char *read_text(const char *folder, const char *name, char text[TEXT_BYTES]) {
+    int path_length = snprintf(text, TEXT_BYTES, "%s/%s", folder, name);
+    int file = path_length < TEXT_BYTES ? open(text, O_RDONLY | O_CLOEXEC) : -1;
+    ssize_t length = file < 0 ? 0 : read(file, text, TEXT_BYTES - 1);
+    if (file >= 0) close(file);
+    text[length > 0 ? length : 0] = '\0';
+    return text;
+}
+
+/* "max", -1 and nothing at all mean that there is no limit. */
+static uint64_t parse_limit(const char *text) {
+    return text && *text >= '0' && *text <= '9' ? strtoull(text, NULL, 10) : UINT64_MAX;
+}
+
+static uint64_t read_limit(const char *folder, const char *name) {
+    char text[TEXT_BYTES];
+    return parse_limit(read_text(folder, name, text));
+}
+
+static uint64_t whole_cpus(uint64_t quota, uint64_t period) {
+    return quota == UINT64_MAX || period == UINT64_MAX || period == 0 ? UINT64_MAX : quota / period;
+}
+
+/* These two read one cgroup, of version 1 or 2. */
+static uint64_t cpu_limit(const char *folder) {
+    char text[TEXT_BYTES];
+    char *period = read_text(folder, "cpu.max", text);
+    const char *quota = strsep(&period, " ");
+    return lower(whole_cpus(parse_limit(quota), parse_limit(period)),
+                 whole_cpus(read_limit(folder, "cpu.cfs_quota_us"),
+                            read_limit(folder, "cpu.cfs_period_us")));
+}
+
+static uint64_t memory_limit(const char *folder) {
+    return lower(read_limit(folder, "memory.max"), read_limit(folder, "memory.limit_in_bytes"));
+}
+
+static bool lists(char *controllers, const char *wanted) {
+    while (controllers)
+        if (strcmp(strsep(&controllers, ","), wanted) == 0) return true;
+    return false;
+}
+
+/* The tightest limit on this process's cgroup and on those above it. A container that sees only its
+ * own part of the tree finds its limit at the top. */
+static uint64_t cgroup_limit(const char *root, const char *controller,
+                             uint64_t (*limit_in)(const char *folder)) {
+    uint64_t limit = UINT64_MAX;
+    char text[TEXT_BYTES];
+    for (char *lines = read_text(root, "proc/self/cgroup", text); lines;) {
+        char *path =
+            strsep(&lines, "\n"); /* ID:CONTROLLERS:PATH, with no controllers in version 2 */
+        strsep(&path, ":");
+        char *controllers = strsep(&path, ":");
+        if (!path) continue;
+        bool version_2 = *controllers == '\0';
+        if (!version_2 && !lists(controllers, controller)) continue;
+        for (char *end = strchr(path, '\0'); end; end = strrchr(path, '/')) {
+            *end = '\0';
+            char folder[TEXT_BYTES];
+            (void)snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s%s", root,
+                           version_2 ? "" : controller, path);
+            limit = lower(limit, limit_in(folder));
+        }
+    }
+    return limit;
+}
+
+uint32_t gradstep_platform_cpu_quota(const char *root) {
+    uint64_t cpus = cgroup_limit(root, "cpu", cpu_limit);
+    return cpus == 0 ? 1 : (uint32_t)lower(cpus, UINT32_MAX);
+}
+
+static size_t small_page_bytes(void) { return (size_t)sysconf(_SC_PAGESIZE); }
+
+uint64_t gradstep_platform_memory_bytes(const char *root) {
+    uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * small_page_bytes();
+    return lower(installed, cgroup_limit(root, "memory", memory_limit));
+}
+
+uint64_t gradstep_platform_free_memory_bytes(const char *root) {
+    static const char label[] = "MemAvailable:";
+    char text[TEXT_BYTES];
+    const char *line = strstr(read_text(root, "proc/meminfo", text), label);
+    uint64_t available = line ? strtoull(line + strlen(label), NULL, 10) * 1024 : UINT64_MAX;
+    return lower(available, gradstep_platform_memory_bytes(root));
+}
+
+/* Only an aligned stretch can become a huge page, so a large mapping is cut out of a longer one. */
+void *gradstep_platform_map(size_t bytes) {
+    size_t slack = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    if (bytes > SIZE_MAX / 2) return NULL;
+    bytes += -bytes % small_page_bytes();
+    char *pages =
+        mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) return NULL;
+    if (slack == 0) return pages;
+    size_t before = -(uintptr_t)pages % HUGE_PAGE_BYTES;
+    if (before) munmap(pages, before);
+    munmap(pages + before + bytes, slack - before);
+#ifdef MADV_HUGEPAGE
+    madvise(pages + before, bytes, MADV_HUGEPAGE);
+#endif
+    return pages + before;
+}
+
+void gradstep_platform_unmap(void *pages, size_t bytes) {
+    if (pages) munmap(pages, bytes);
+}
+
+size_t gradstep_platform_page_bytes(void) {
+    static const char folder[] = "/sys/kernel/mm/transparent_hugepage";
+    char text[TEXT_BYTES];
+    uint64_t huge = read_limit(folder, "hpage_pmd_size");
+    bool refused = huge == UINT64_MAX || strstr(read_text(folder, "enabled", text), "[never]");
+    return refused ? small_page_bytes() : (size_t)huge;
+}

@@ -1,0 +1,12 @@
+#ifndef GRADSTEP_RULES_ADAMW_H
+#define GRADSTEP_RULES_ADAMW_H
+
+#include "rules/adam.h"
+
+/* AdamW: Adam, with a decay that the moments never see. */
+INLINE void adamw_update(const coefficients *c, lanes *x) {
+    decay_weights(c, x);
+    adam_update(c, x);
+}
+
+#endif

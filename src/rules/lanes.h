@@ -1,0 +1,52 @@
+/* What the rules are written in. Like them, it follows one of the headers in simd/. */
+#ifndef GRADSTEP_RULES_LANES_H
+#define GRADSTEP_RULES_LANES_H
+
+#include "kernel.h"
+
+#include <float.h>
+
+/* One vector of parameters: weight, gradient and the two moments. */
+typedef struct {
+    vec w, g, m, v;
+    mask good;     /* where the gradient was usable; elsewhere g is zero */
+    unsigned turn; /* its place in the unrolled loop, for vec_sqrt */
+} lanes;
+
+typedef void rule_update(const coefficients *c, lanes *x);
+
+#define SIGN_BIT 0x80000000U
+
+/* The smallest gradient whose square overflows. */
+#define BAD_GRADIENT 0x1p64F
+
+INLINE vec vec_keep_bits(vec a, uint32_t bits) {
+    return vec_from_bits(ivec_and(vec_bits(a), ivec_splat(bits)));
+}
+
+INLINE vec vec_abs(vec a) { return vec_keep_bits(a, ~SIGN_BIT); }
+
+/* For a magnitude whose own sign bit is clear. */
+INLINE vec vec_with_sign(vec magnitude, vec sign) {
+    return vec_from_bits(ivec_or(vec_bits(magnitude), vec_bits(vec_keep_bits(sign, SIGN_BIT))));
+}
+
+/* Not average + share * (sample - average), which cancels when the sample is the smaller. */
+INLINE vec moving_average(vec average, vec sample, float share) {
+    return vec_fma(vec_splat(share), sample, vec_fnma(vec_splat(share), average, average));
+}
+
+INLINE void descend(const coefficients *c, lanes *x, vec direction) {
+    x->w = vec_fma(vec_splat(c->minus_lr), direction, x->w);
+}
+
+/* 1 - lr * decay would lose most of a small decay's digits in a float. */
+INLINE void decay_weights(const coefficients *c, lanes *x) {
+    x->w = vec_fnma(vec_splat(c->decoupled_decay), x->w, x->w);
+}
+
+INLINE vec root_plus_eps(const coefficients *c, const lanes *x) {
+    return vec_add(vec_sqrt(x->v, x->turn), vec_splat(c->eps));
+}
+
+#endif

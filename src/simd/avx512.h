@@ -1,0 +1,109 @@
+/* AVX-512 (F, DQ and BW): sixteen floats at a time, with masked tails. */
+#ifndef GRADSTEP_SIMD_AVX512_H
+#define GRADSTEP_SIMD_AVX512_H
+
+#include "vector.h"
+
+#include <immintrin.h>
+
+#define ISA_NAME(name) name##_avx512
+enum { LANES = 16, UNROLL = 4 };
+
+typedef __m512 vec;
+typedef __m512i ivec;
+typedef __mmask16 mask;
+
+INLINE mask first_lanes(size_t count) { return (mask)((1U << count) - 1); }
+INLINE vec vec_load(const float *from, size_t count) {
+    return count == LANES ? _mm512_loadu_ps(from) : _mm512_maskz_loadu_ps(first_lanes(count), from);
+}
+INLINE void vec_store(float *to, vec a, size_t count) {
+    if (count == LANES)
+        _mm512_storeu_ps(to, a);
+    else
+        _mm512_mask_storeu_ps(to, first_lanes(count), a);
+}
+
+INLINE vec vec_splat(float a) { return _mm512_set1_ps(a); }
+INLINE vec vec_add(vec a, vec b) { return _mm512_add_ps(a, b); }
+INLINE vec vec_sub(vec a, vec b) { return _mm512_sub_ps(a, b); }
+INLINE vec vec_mul(vec a, vec b) { return _mm512_mul_ps(a, b); }
+INLINE vec vec_div(vec a, vec b) { return _mm512_div_ps(a, b); }
+INLINE vec vec_fma(vec a, vec b, vec c) { return _mm512_fmadd_ps(a, b, c); }
+INLINE vec vec_fnma(vec a, vec b, vec c) { return _mm512_fnmadd_ps(a, b, c); }
+INLINE vec vec_min(vec a, vec b) { return _mm512_min_ps(a, b); }
+INLINE vec vec_max(vec a, vec b) { return _mm512_max_ps(a, b); }
+
+INLINE vec vec_sqrt(vec a, unsigned turn) {
+    (void)turn;
+    return _mm512_sqrt_ps(a);
+}
+
+INLINE float vec_sum(vec a) {
+    __m256 eight = _mm256_add_ps(_mm512_castps512_ps256(a), _mm512_extractf32x8_ps(a, 1));
+    __m128 four = _mm_add_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps(eight, 1));
+    __m128 two = _mm_add_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
+}
+
+INLINE mask vec_less(vec a, vec b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
+INLINE mask vec_within(vec a, float limit) { return vec_less(_mm512_abs_ps(a), vec_splat(limit)); }
+INLINE vec vec_select(mask where, vec a, vec otherwise) {
+    return _mm512_mask_blend_ps(where, otherwise, a);
+}
+INLINE vec vec_zero_unless(mask where, vec a) { return _mm512_maskz_mov_ps(where, a); }
+INLINE mask mask_full(void) { return first_lanes(LANES); }
+INLINE mask mask_and(mask a, mask b) { return _kand_mask16(a, b); }
+INLINE bool mask_is_full(mask a) { return _kortestc_mask16_u8(a, a); }
+
+INLINE ivec vec_bits(vec a) { return _mm512_castps_si512(a); }
+INLINE vec vec_from_bits(ivec bits) { return _mm512_castsi512_ps(bits); }
+
+INLINE ivec ivec_load(const uint32_t *from) { return _mm512_loadu_si512(from); }
+INLINE ivec ivec_splat(uint32_t a) { return _mm512_set1_epi32((int)a); }
+INLINE ivec ivec_add(ivec a, ivec b) { return _mm512_add_epi32(a, b); }
+INLINE ivec ivec_sub(ivec a, ivec b) { return _mm512_sub_epi32(a, b); }
+INLINE ivec ivec_mul(ivec a, ivec b) { return _mm512_mullo_epi32(a, b); }
+INLINE ivec ivec_and(ivec a, ivec b) { return _mm512_and_si512(a, b); }
+INLINE ivec ivec_or(ivec a, ivec b) { return _mm512_or_si512(a, b); }
+INLINE ivec ivec_min(ivec a, ivec b) { return _mm512_min_epu32(a, b); }
+INLINE ivec ivec_max(ivec a, ivec b) { return _mm512_max_epu32(a, b); }
+INLINE uint32_t ivec_largest(ivec a) { return _mm512_reduce_max_epu32(a); }
+INLINE ivec ivec_shift_left(ivec a, int bits) { return _mm512_slli_epi32(a, (unsigned)bits); }
+INLINE ivec ivec_shift_right(ivec a, int bits) { return _mm512_srli_epi32(a, (unsigned)bits); }
+INLINE ivec ivec_shift_right_signed(ivec a, int bits) {
+    return _mm512_srai_epi32(a, (unsigned)bits);
+}
+
+INLINE vec vec_load_bf16(const uint16_t *from) {
+    ivec widened = _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from));
+    return vec_from_bits(ivec_shift_left(widened, 16));
+}
+INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
+    static const uint16_t upper_halves[] = {1,  3,  5,  7,  9,  11, 13, 15, 17, 19, 21,
+                                            23, 25, 27, 29, 31, 33, 35, 37, 39, 41, 43,
+                                            45, 47, 49, 51, 53, 55, 57, 59, 61, 63};
+    ivec order = _mm512_loadu_si512(upper_halves);
+    _mm512_storeu_si512(to, _mm512_permutex2var_epi16(vec_bits(a[0]), order, vec_bits(a[1])));
+}
+
+INLINE ivec ivec_load_int8(const int8_t *from) {
+    return _mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)from));
+}
+INLINE void ivec_store_int8(int8_t *to, const ivec a[4]) {
+    /* Packing works within 128 bits, and so interleaves the vectors. */
+    ivec packed =
+        _mm512_packs_epi16(_mm512_packs_epi32(a[0], a[1]), _mm512_packs_epi32(a[2], a[3]));
+    ivec order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    _mm512_storeu_si512(to, _mm512_permutexvar_epi32(order, packed));
+}
+
+INLINE vec vec_load_f16(const uint16_t *from) {
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)from));
+}
+INLINE void vec_store_f16(uint16_t *to, vec a) {
+    _mm256_storeu_si256((void *)to,
+                        _mm512_maskz_cvtps_ph(mask_full(), a, _MM_FROUND_TO_NEAREST_INT));
+}
+
+#endif

@@ -1,0 +1,3 @@
+#include "neon.h"
+
+#include "loops/kernels.h"

@@ -1,0 +1,144 @@
+/* One step: measure the gradients' norm if the config needs it, then update, in one region. */
+#include "config.h"
+#include "error.h"
+#include "optimizer.h"
+#include "recipe.h"
+#include "simd/float_mode.h"
+#include "team.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <string.h>
+
+typedef struct {
+    const gradstep_optimizer *optimizer;
+    _Atomic uint64_t squares[NORM_SUMS];
+    int exchange_status;
+    atomic_bool saw_bad_gradient;
+    double norm; /* written by share 0 */
+} step_job;
+
+static void measure_share(void *context, uint32_t share) {
+    step_job *job = context;
+    const gradstep_optimizer *optimizer = job->optimizer;
+    norm_accumulator own = {0};
+    float_mode host = float_mode_enter();
+    FOR_EACH_RANGE(r, optimizer, &optimizer->with_grads, share) {
+        const gradstep_config *config = config_of(optimizer, r.tensor);
+        void *grads = element_at(optimizer->tensors[r.tensor].whole.grads, config->grads, r.begin);
+        if (grads)
+            optimizer->kernels->add_squares(&own, grads, config->grads, (float)config->grad_scale,
+                                            r.count);
+    }
+    float_mode_leave(host);
+    for (size_t i = 0; i < NORM_SUMS; i++)
+        if (own.sums[i]) job->squares[i] += own.sums[i];
+}
+
+static void exchange_squares(void *context) {
+    step_job *job = context;
+    uint64_t sums[NORM_SUMS];
+    for (size_t i = 0; i < NORM_SUMS; i++) sums[i] = job->squares[i];
+    job->exchange_status =
+        job->optimizer->exchange(job->optimizer->exchange_context, sums, NORM_SUMS);
+    for (size_t i = 0; i < NORM_SUMS; i++) job->squares[i] = sums[i];
+}
+
+static double norm_of(step_job *job) {
+    if (job->squares[NORM_BAD_BLOCKS]) return INFINITY;
+    double units = 0;
+    for (size_t i = NORM_DIGITS; i-- > 0;) units = units * 0x1p32 + (double)job->squares[i];
+    return sqrt(ldexp(units, NORM_LOWEST_EXPONENT));
+}
+
+static void clear_gradients(const gradstep_optimizer *optimizer, uint32_t share) {
+    FOR_EACH_RANGE(r, optimizer, &optimizer->with_grads, share) {
+        const gradstep_config *config = config_of(optimizer, r.tensor);
+        void *grads = element_at(optimizer->tensors[r.tensor].whole.grads, config->grads, r.begin);
+        if (grads && config->zero_grads) memset(grads, 0, format_bytes(config->grads, r.count));
+    }
+}
+
+/* Each thread works out its own recipes, which is quicker than fetching them from another core. It
+ * keeps a few, because groups often alternate: matrices with decay, biases without. */
+enum { KEPT_RECIPES = 8 };
+typedef struct {
+    unsigned filled; /* a bit for each slot */
+    const tensor_record *made_for[KEPT_RECIPES];
+    recipe slots[KEPT_RECIPES];
+} recipe_cache;
+
+static const recipe *recipe_for(recipe_cache *cache, const gradstep_optimizer *optimizer,
+                                const tensor_record *tensor, double clip) {
+    unsigned slot = tensor->group % KEPT_RECIPES;
+    if (!(cache->filled >> slot & 1) || cache->made_for[slot]->group != tensor->group ||
+        cache->made_for[slot]->steps_missed != tensor->steps_missed) {
+        uint64_t step = optimizer->steps + 1;
+        gradstep_recipe_prepare(&cache->slots[slot], optimizer->kernels,
+                                &optimizer->groups[tensor->group],
+                                (step_number){step - tensor->steps_missed, step}, clip);
+        cache->made_for[slot] = tensor;
+        cache->filled |= 1U << slot;
+    }
+    return &cache->slots[slot];
+}
+
+static bool update_ranges(const gradstep_optimizer *optimizer, uint32_t share, double clip) {
+    recipe_cache cache;
+    cache.filled = 0;
+    bool good = true;
+    FOR_EACH_RANGE(r, optimizer, &optimizer->with_grads, share) {
+        const tensor_record *tensor = &optimizer->tensors[r.tensor];
+        if (!tensor->whole.grads) continue;
+        good &=
+            recipe_apply(recipe_for(&cache, optimizer, tensor, clip),
+                         config_of(optimizer, r.tensor)->state, &tensor->whole, r.begin, r.count);
+    }
+    return good;
+}
+
+static void update_share(void *context, uint32_t share) {
+    step_job *job = context;
+    const gradstep_optimizer *optimizer = job->optimizer;
+    if (job->exchange_status != 0) return;
+    float_mode host = float_mode_enter();
+    double norm = needs_norm(optimizer->groups) ? norm_of(job) : NAN;
+    double limit = optimizer->groups->clip_norm;
+    if (share == 0) job->norm = norm;
+    if (isinf(norm))
+        clear_gradients(optimizer, share);
+    else if (!update_ranges(optimizer, share, limit != 0 && norm > limit ? limit / norm : 1))
+        job->saw_bad_gradient = true;
+    float_mode_leave(host);
+}
+
+static void count_step(gradstep_optimizer *optimizer) {
+    optimizer->steps++;
+    if (optimizer->tensors_without_grads == 0) return;
+    for (size_t i = 0; i < optimizer->tensor_count; i++)
+        if (!optimizer->tensors[i].whole.grads) optimizer->tensors[i].steps_missed++;
+}
+
+gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
+    if (!optimizer) return IS_NULL(optimizer);
+    if (optimizer->plan_is_stale) {
+        gradstep_plan_shares(optimizer, true, &optimizer->with_grads);
+        optimizer->plan_is_stale = false;
+    }
+
+    step_job job = {.optimizer = optimizer};
+    bool measures = needs_norm(optimizer->groups);
+    gradstep_team_run(
+        optimizer->team, optimizer->with_grads.shares,
+        &(team_job){.first = measures ? measure_share : NULL,
+                    .between = measures && optimizer->exchange ? exchange_squares : NULL,
+                    .last = update_share,
+                    .context = &job});
+    if (job.exchange_status != 0)
+        return FAIL(GRADSTEP_ERROR_EXCHANGE,
+                    "the norm exchange failed with %d, so no step was taken", job.exchange_status);
+    optimizer->grad_norm = job.norm;
+    if (isinf(job.norm)) return GRADSTEP_SKIPPED;
+    count_step(optimizer);
+    return job.saw_bad_gradient ? GRADSTEP_NONFINITE : GRADSTEP_OK;
+}

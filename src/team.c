@@ -1,0 +1,80 @@
+#include "team.h"
+
+#include "platform.h"
+
+#include <stdbool.h>
+
+static void run_shares(share_task *task, void *context, uint32_t first, uint32_t stride,
+                       uint32_t shares) {
+    for (uint32_t share = first; task && share < shares; share += stride) task(context, share);
+}
+
+static void run_alone(uint32_t shares, const team_job *job) {
+    run_shares(job->first, job->context, 0, 1, shares);
+    if (job->between) job->between(job->context);
+    run_shares(job->last, job->context, 0, 1, shares);
+}
+
+#ifdef _OPENMP
+
+#include <omp.h>
+#include <pthread.h>
+
+/* After a fork, libgomp waits forever for threads that the child doesn't have. They may be the
+ * host's, started before any optimizer, so the watch begins when the library loads. */
+static bool forked;
+static void note_fork(void) { forked = true; }
+__attribute__((constructor)) static void watch_for_fork(void) {
+    (void)pthread_atfork(NULL, NULL, note_fork);
+}
+
+static uint32_t at_most(uint32_t a, uint32_t b) { return a < b ? a : b; }
+
+uint32_t gradstep_team_size(uint32_t threads) {
+    if (forked) return 1;
+    if (threads == 0)
+        threads = at_most((uint32_t)omp_get_max_threads(), gradstep_platform_cpu_quota(""));
+    return at_most(threads, (uint32_t)omp_get_thread_limit());
+}
+
+uint32_t gradstep_team_threads(uint32_t shares) {
+    if (shares == 1 || forked) return 1;
+    return omp_get_active_level() < omp_get_max_active_levels() ? shares : 1;
+}
+
+void gradstep_team_run(uint32_t team, uint32_t shares, const team_job *job) {
+    if (gradstep_team_threads(shares) == 1) {
+        run_alone(shares, job);
+        return;
+    }
+#pragma omp parallel num_threads(team)
+    {
+        /* The runtime may grant fewer threads than were asked for. */
+        uint32_t thread = (uint32_t)omp_get_thread_num(), granted = (uint32_t)omp_get_num_threads();
+        if (job->first) {
+            run_shares(job->first, job->context, thread, granted, shares);
+#pragma omp barrier
+        }
+        if (job->between) {
+            if (thread == 0) job->between(job->context);
+#pragma omp barrier
+        }
+        run_shares(job->last, job->context, thread, granted, shares);
+    }
+}
+
+#else
+
+uint32_t gradstep_team_size(uint32_t threads) {
+    (void)threads;
+    return 1;
+}
+
+uint32_t gradstep_team_threads(uint32_t shares) { return gradstep_team_size(shares); }
+
+void gradstep_team_run(uint32_t team, uint32_t shares, const team_job *job) {
+    (void)team;
+    run_alone(shares, job);
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* Checks on the buffers that a caller hands over. */
+#ifndef GRADSTEP_TENSOR_H
+#define GRADSTEP_TENSOR_H
+
+#include "kernel.h"
+
+/* Beyond any machine's memory, and small enough that no sum of byte counts overflows. */
+#define MAX_PARAMETERS (SIZE_MAX / 64)
+
+/* A buffer, and how to name it in a message. */
+typedef struct {
+    uintptr_t begin, end;
+    const char *name;
+    size_t tensor;
+} span;
+
+static inline span span_of(const void *array, size_t bytes, const char *name, size_t tensor) {
+    return (span){(uintptr_t)array, (uintptr_t)array + (array ? bytes : 0), name, tensor};
+}
+
+/* Fails unless the array is there, aligned for its format, and ends inside the address space. */
+gradstep_status gradstep_span_check(span buffer, gradstep_format format, size_t count);
+
+gradstep_status gradstep_span_check_apart(span a, span b);
+
+/* Checks all but the overlaps, and gives the tensor's buffers as a piece that has no state yet. */
+gradstep_status gradstep_tensor_check(const gradstep_config *config, const gradstep_tensor *tensor,
+                                      size_t index, piece *out);
+
+typedef enum { BUFFER_WEIGHTS, BUFFER_COPY, BUFFER_GRADS, BUFFER_KINDS } buffer_kind;
+
+/* Empty for a buffer that the tensor doesn't have. */
+span gradstep_tensor_span(const gradstep_config *config, const piece *tensor, size_t index,
+                          buffer_kind kind);
+
+#endif

@@ -1,0 +1,52 @@
+/* One range of one tensor, on the caller's own state and thread. */
+#include "error.h"
+#include "recipe.h"
+#include "simd/float_mode.h"
+#include "state.h"
+
+static gradstep_status check_range(const gradstep_config *config, size_t total, size_t begin,
+                                   size_t count) {
+    if (begin > total || count > total - begin)
+        return INVALID("a range of %zu from %zu overflows the tensor's count of %zu", count, begin,
+                       total);
+    size_t end = begin + count;
+    bool on_blocks = begin % GRADSTEP_BLOCK == 0 && (end % GRADSTEP_BLOCK == 0 || end == total);
+    if (count && rounds_stochastically(config) && !on_blocks)
+        return INVALID("with a compact format, the range %zu to %zu must lie on multiples of "
+                       "GRADSTEP_BLOCK (%d)",
+                       begin, end, GRADSTEP_BLOCK);
+    return GRADSTEP_OK;
+}
+
+static gradstep_status check_arguments(const gradstep_config *config, const gradstep_tensor *tensor,
+                                       const gradstep_state *state, piece *whole) {
+    gradstep_status status = gradstep_config_check_runnable(config);
+    if (status != GRADSTEP_OK) return status;
+    if (needs_norm(config))
+        return INVALID("one range can't do %s, which needs all gradients: use an optimizer, or "
+                       "put your own factor into grad_scale",
+                       config->clip_norm != 0 ? "clip_norm" : "skip_nonfinite");
+    if (!tensor) return INVALID("the tensor is NULL");
+    piece stateless;
+    status = gradstep_tensor_check(config, tensor, 0, &stateless);
+    if (status == GRADSTEP_OK) status = gradstep_state_attach(state, config, &stateless, 0, whole);
+    if (status == GRADSTEP_OK && state->format != config->state)
+        return INVALID("the state's format is not the config's");
+    return status;
+}
+
+gradstep_status gradstep_update(const gradstep_config *config, const gradstep_tensor *tensor,
+                                const gradstep_state *state, size_t begin, size_t count) {
+    piece whole;
+    gradstep_status status = check_arguments(config, tensor, state, &whole);
+    if (status == GRADSTEP_OK) status = check_range(config, whole.count, begin, count);
+    if (status != GRADSTEP_OK || !whole.grads || count == 0) return status;
+
+    float_mode host = float_mode_enter();
+    recipe next;
+    gradstep_recipe_prepare(&next, gradstep_kernels(config->variant), config,
+                            (step_number){state->steps + 1, state->optimizer_steps + 1}, 1);
+    bool good = recipe_apply(&next, config->state, &whole, begin, count);
+    float_mode_leave(host);
+    return good ? GRADSTEP_OK : GRADSTEP_NONFINITE;
+}

@@ -1,0 +1,1 @@
+install_headers('../../include/gradstep_plugin.h')

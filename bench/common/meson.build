@@ -19,3 +19,14 @@ csv_reader = declare_dependency(
   ),
   include_directories: '.',
 )
+
+reference = declare_dependency(
+  link_with: static_library(
+    'reference',
+    'reference.c',
+    include_directories: public_headers,
+    build_by_default: false,
+  ),
+  include_directories: ['.', public_headers],
+  dependencies: libm,
+)

@@ -1,3 +1,16 @@
+common = declare_dependency(
+  link_with: static_library(
+    'common',
+    'cli.c',
+    'output_file.c',
+    'progress.c',
+    dependencies: gradstep,
+    build_by_default: false,
+  ),
+  include_directories: '.',
+  dependencies: gradstep,
+)
+
 csv_writer = declare_dependency(
   link_with: static_library('csv_writer', 'csv_writer.c', build_by_default: false),
   include_directories: '.',

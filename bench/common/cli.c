@@ -1,0 +1,124 @@
+#include "cli.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "progress.h"
+
+static const char *program_name = "gradstep";
+
+void cli_begin(const char *program) {
+    program_name = program;
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+int cli_end(int status) {
+    progress_clear();
+    if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+    cli_error("cannot write to standard output: %s", strerror(errno));
+    return status == 0 ? CLI_FAILED : status;
+}
+
+__attribute__((format(printf, 1, 0))) static void print_error(const char *format, va_list values) {
+    progress_clear();
+    fprintf(stderr, "%s: ", program_name);
+    vfprintf(stderr, format, values);
+    fputc('\n', stderr);
+}
+
+void cli_error(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    print_error(format, values);
+    va_end(values);
+}
+
+void cli_exit(int status, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    print_error(format, values);
+    va_end(values);
+    exit(status);
+}
+
+void cli_exit_with_hint(void) {
+    fprintf(stderr, "Try '%s --help'.\n", program_name);
+    exit(CLI_BAD_INPUT);
+}
+
+static void *allocated(void *memory, size_t count, size_t element_bytes) {
+    if (memory) return memory;
+    cli_exit(CLI_FAILED, "out of memory for %.0f bytes", (double)count * (double)element_bytes);
+}
+
+void *cli_allocate(size_t count, size_t element_bytes) {
+    return allocated(calloc(count ? count : 1, element_bytes), count, element_bytes);
+}
+
+void *cli_reallocate(void *memory, size_t count, size_t element_bytes) {
+    return allocated(reallocarray(memory, count ? count : 1, element_bytes), count, element_bytes);
+}
+
+uint64_t cli_count(const char *option, const char *text, uint64_t lowest, uint64_t highest) {
+    char *end = NULL;
+    errno = 0;
+    uint64_t count = strtoull(text, &end, 10);
+    /* strtoull would take a minus sign, and wrap around. */
+    bool is_whole = isdigit((unsigned char)*text) && *end == '\0' && errno == 0;
+    if (is_whole && count >= lowest && count <= highest) return count;
+    cli_exit(CLI_BAD_INPUT,
+             "%s can't be \"%s\": it takes a whole number from %" PRIu64 " to %" PRIu64, option,
+             text, lowest, highest);
+}
+
+double cli_number(const char *option, const char *text, double lowest, double highest) {
+    char *end = NULL;
+    double number = strtod(text, &end);
+    if (end != text && *end == '\0' && number >= lowest && number <= highest) return number;
+    cli_exit(CLI_BAD_INPUT, "%s can't be \"%s\": it takes a number from %.15g to %.15g", option,
+             text, lowest, highest);
+}
+
+gradstep_config cli_spec(const char *option, const char *text) {
+    gradstep_config config;
+    if (gradstep_config_parse(&config, text) == GRADSTEP_OK) return config;
+    cli_exit(CLI_BAD_INPUT, "%s %s: %s", option, text, gradstep_last_error());
+}
+
+size_t cli_choice(const char *option, const char *text, const char *const *names) {
+    for (size_t i = 0; names[i]; i++)
+        if (strcasecmp(text, names[i]) == 0) return i;
+    fprintf(stderr, "%s: %s can't be \"%s\": it takes one of ", program_name, option, text);
+    for (size_t i = 0; names[i]; i++) fprintf(stderr, "%s%s", names[i], names[i + 1] ? ", " : "\n");
+    exit(CLI_BAD_INPUT);
+}
+
+char *cli_next_item(const char *option, char **rest) {
+    char *item = strsep(rest, ",");
+    if (!item) return NULL;
+    item += strspn(item, " ");
+    for (size_t length = strlen(item); length > 0 && item[length - 1] == ' ';)
+        item[--length] = '\0';
+    if (*item == '\0') cli_exit(CLI_BAD_INPUT, "%s has an empty item in its list", option);
+    return item;
+}
+
+void cli_print_version(void) { printf("%s %s\n", program_name, gradstep_version()); }
+
+void cli_print_spec_help(void) {
+    puts("A SPEC is RULE[:key=value,...], such as adamw:lr=3e-4,clip_norm=1,state=int8.");
+    fputs("Rules:", stdout);
+    for (gradstep_rule rule = 0; gradstep_rule_name(rule); rule++)
+        printf("%s %s", rule == 0 ? "" : ",", gradstep_rule_name(rule));
+    puts("\nKeys (a rule with one decay takes beta too):");
+    for (size_t i = 0; gradstep_option_name(i); i++)
+        printf("  %-15s %s\n", gradstep_option_name(i), gradstep_option_help(i));
+}

@@ -1,0 +1,44 @@
+/* What the programs share at the command line. Options themselves go through getopt_long. */
+#ifndef CLI_H
+#define CLI_H
+
+#include <gradstep.h>
+
+/* Exit statuses besides 0: a failed run or check; bad usage or input. */
+enum { CLI_FAILED = 1, CLI_BAD_INPUT = 2 };
+
+/* Call first. Names the program in messages, and turns a closed pipe into a write error. */
+void cli_begin(const char *program);
+
+/* For `return cli_end(status)`: reports standard output that could not be written, as a failure. */
+int cli_end(int status);
+
+/* "PROGRAM: message" on standard error, clear of any progress line. cli_exit then exits. */
+__attribute__((format(printf, 1, 2))) void cli_error(const char *format, ...);
+__attribute__((format(printf, 2, 3))) _Noreturn void cli_exit(int status, const char *format, ...);
+
+/* Points to --help and exits with CLI_BAD_INPUT: for an option that getopt_long has refused. */
+_Noreturn void cli_exit_with_hint(void);
+
+/* calloc and reallocarray that never return NULL: they exit with CLI_FAILED. */
+void *cli_allocate(size_t count, size_t element_bytes);
+void *cli_reallocate(void *memory, size_t count, size_t element_bytes);
+
+/* These read an option's value, or exit with CLI_BAD_INPUT and a message that names `option`
+ * ("--epochs"), the value and what it takes. Limits are inclusive. */
+uint64_t cli_count(const char *option, const char *text, uint64_t lowest, uint64_t highest);
+double cli_number(const char *option, const char *text, double lowest, double highest);
+gradstep_config cli_spec(const char *option, const char *text);
+
+/* The index of `text`, in any letter case, among `names`, which end with NULL. */
+size_t cli_choice(const char *option, const char *text, const char *const *names);
+
+/* Cuts the next item off a comma list, in place; NULL after the last. An empty item exits.
+ *     for (char *rest = optarg, *item; (item = cli_next_item("--batch", &rest));) ... */
+char *cli_next_item(const char *option, char **rest);
+
+/* On standard output. */
+void cli_print_version(void);
+void cli_print_spec_help(void);
+
+#endif

@@ -43,3 +43,28 @@ reference = declare_dependency(
   include_directories: ['.', public_headers],
   dependencies: libm,
 )
+
+# Each is scripts/gnuplot/NAME.gp. They go into the programs, which then plot from any folder.
+# C promises string literals of 4095 bytes only, so a script stays below that.
+gnuplot_scripts = [
+  'style',
+]
+embedded_scripts = []
+foreach name : gnuplot_scripts
+  text = import('fs').read(meson.project_source_root() / 'scripts/gnuplot' / name + '.gp')
+  literal = text.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
+  embedded_scripts += '{"@0@", "'.format(name) + literal + '"}'
+endforeach
+plot = declare_dependency(
+  link_with: static_library(
+    'plot',
+    'plot.c',
+    configure_file(
+      output: 'plot_scripts.h',
+      configuration: {'PLOT_SCRIPTS': ', '.join(embedded_scripts)},
+    ),
+    dependencies: common,
+    build_by_default: false,
+  ),
+  dependencies: [common, libm],
+)

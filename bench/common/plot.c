@@ -1,0 +1,223 @@
+#include "plot.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "output_file.h"
+#include "plot_scripts.h"
+
+extern char **environ;
+
+typedef enum { FORMAT_SVG, FORMAT_PNG, FORMAT_SCRIPT, FORMAT_UNKNOWN } plot_format;
+
+static const char *const extensions[] = {".svg", ".png", ".gp"};
+
+static const struct { const char *name, *text; } scripts[] = {PLOT_SCRIPTS};
+
+static const char *script_text(const char *name) {
+    for (size_t i = 0; i < sizeof scripts / sizeof *scripts; i++)
+        if (strcmp(scripts[i].name, name) == 0) return scripts[i].text;
+    return "exit error 'this build lacks the script'\n";
+}
+
+static FILE *temporary_file(void) {
+    FILE *file = tmpfile();
+    if (file) return file;
+    cli_exit(CLI_FAILED, "cannot make a temporary file for a plot: %s", strerror(errno));
+}
+
+void plot_begin(plot *figure, const char *script, int width, int height) {
+    *figure =
+        (plot){.program = temporary_file(), .script = script, .width = width, .height = height};
+}
+
+/* No row can pass for the end mark, since text cells start with a quote. */
+static void end_table(plot *figure) {
+    if (figure->in_row) plot_end_row(figure);
+    if (figure->in_table) fputs("END\n", figure->program);
+    figure->in_table = figure->in_block = false;
+}
+
+static int printable(char c) { return iscntrl((unsigned char)c) ? ' ' : c; }
+
+/* In single quotes gnuplot expands nothing: no backquote, macro or escape. */
+void plot_set_text(plot *figure, const char *name, const char *text) {
+    end_table(figure);
+    fprintf(figure->program, "%s = '", name);
+    for (; *text; text++) {
+        if (*text == '\'') fputc('\'', figure->program);
+        fputc(printable(*text), figure->program);
+    }
+    fputs("'\n", figure->program);
+}
+
+static void write_number(FILE *out, double number) {
+    if (isfinite(number))
+        fprintf(out, "%.12g", number);
+    else
+        fputs("NaN", out);
+}
+
+void plot_set_number(plot *figure, const char *name, double number) {
+    end_table(figure);
+    fprintf(figure->program, "%s = ", name);
+    write_number(figure->program, number);
+    fputc('\n', figure->program);
+}
+
+void plot_table(plot *figure, const char *name) {
+    end_table(figure);
+    fprintf(figure->program, "$%s << END\n", name);
+    figure->in_table = true;
+}
+
+void plot_series(plot *figure, const char *title) {
+    if (figure->in_block) fputs("\n\n", figure->program);
+    plot_cell_text(figure, title);
+    plot_end_row(figure);
+}
+
+static void begin_cell(plot *figure) {
+    if (figure->in_row) fputc('\t', figure->program);
+    figure->in_row = figure->in_block = true;
+}
+
+void plot_cell_number(plot *figure, double number) {
+    begin_cell(figure);
+    write_number(figure->program, number);
+}
+
+/* gnuplot reads octal escapes in a cell after it has found the cell's end. */
+void plot_cell_text(plot *figure, const char *text) {
+    begin_cell(figure);
+    fputc('"', figure->program);
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            fprintf(figure->program, "\\0%03o", (unsigned)*text);
+        else
+            fputc(printable(*text), figure->program);
+    }
+    fputc('"', figure->program);
+}
+
+void plot_end_row(plot *figure) {
+    fputc('\n', figure->program);
+    figure->in_row = false;
+}
+
+void plot_point(plot *figure, double x, double y) {
+    plot_cell_number(figure, x);
+    plot_cell_number(figure, y);
+    plot_end_row(figure);
+}
+
+static void copy_rest(FILE *from, FILE *to) {
+    char buffer[BUFSIZ];
+    for (size_t bytes; (bytes = fread(buffer, 1, sizeof buffer, from)) > 0;)
+        fwrite(buffer, 1, bytes, to);
+}
+
+/* PNG has twice the pixels, to stay sharp on today's screens. */
+static void write_program(plot *figure, plot_format format, FILE *out) {
+    fputs("set encoding utf8\n", out);
+    if (format == FORMAT_PNG)
+        fprintf(out,
+                "set terminal pngcairo size %d,%d font 'sans,13' fontscale 1.44 linewidth 2 "
+                "pointscale 1.6 background 'white' noenhanced\n",
+                2 * figure->width, 2 * figure->height);
+    else
+        fprintf(out,
+                "set terminal svg size %d,%d font 'sans-serif,13' background 'white' noenhanced\n",
+                figure->width, figure->height);
+    fputs(script_text("style"), out);
+    rewind(figure->program);
+    copy_rest(figure->program, out);
+    fputs(script_text(figure->script), out);
+}
+
+static bool run_gnuplot(FILE *program, FILE *picture) {
+    /* A user's ~/.gnuplot could redirect the output or turn markup back on. */
+    char name[] = "gnuplot", option[] = "--default-settings";
+    char *arguments[] = {name, option, NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, fileno(program), STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, fileno(picture), STDOUT_FILENO);
+    pid_t child = 0;
+    int error = posix_spawnp(&child, name, &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+
+    int status = 0;
+    if (error == 0 && waitpid(child, &status, 0) == child && status == 0) return true;
+    /* 127 is how a spawn that had to fork reports a missing program. */
+    if (error == ENOENT || (WIFEXITED(status) && WEXITSTATUS(status) == 127))
+        cli_error("plots need gnuplot; on Debian or Ubuntu: sudo apt install gnuplot-nox");
+    else
+        cli_error("gnuplot failed%s%s", error ? ": " : "", error ? strerror(error) : "");
+    return false;
+}
+
+/* Ends the plot. Returns a temporary file with the result, or NULL. */
+static FILE *render(plot *figure, plot_format format) {
+    end_table(figure);
+    bool written = fflush(figure->program) == 0 && !ferror(figure->program);
+    FILE *result = temporary_file();
+    write_program(figure, format, result);
+    fclose(figure->program);
+    if (!written || ferror(result) || fseek(result, 0, SEEK_SET) != 0) {
+        cli_error("cannot write a temporary file for a plot: %s", strerror(errno));
+        fclose(result);
+        return NULL;
+    }
+    if (format == FORMAT_SCRIPT) return result;
+
+    FILE *picture = temporary_file();
+    bool drawn = run_gnuplot(result, picture) && fseek(picture, 0, SEEK_SET) == 0;
+    fclose(result);
+    if (drawn) return picture;
+    fclose(picture);
+    return NULL;
+}
+
+static plot_format format_of(const char *path) {
+    const char *extension = strrchr(path, '.');
+    for (plot_format format = FORMAT_SVG; extension && format < FORMAT_UNKNOWN; format++)
+        if (strcasecmp(extension, extensions[format]) == 0) return format;
+    cli_error("cannot tell a plot's format from \"%s\" (end it in .svg, .png or .gp)", path);
+    return FORMAT_UNKNOWN;
+}
+
+bool plot_check_path(const char *path) { return format_of(path) != FORMAT_UNKNOWN; }
+
+bool plot_save(plot *figure, const char *path) {
+    plot_format format = format_of(path);
+    if (format == FORMAT_UNKNOWN) {
+        fclose(figure->program);
+        return false;
+    }
+    FILE *result = render(figure, format);
+    if (!result) return false;
+    output_file file;
+    bool opened = output_file_open(&file, path);
+    if (opened) copy_rest(result, file.stream);
+    fclose(result);
+    return opened && output_file_commit(&file);
+}
+
+bool plot_write_svg(plot *figure, FILE *out) {
+    FILE *picture = render(figure, FORMAT_SVG);
+    if (!picture) return false;
+    /* The first line is the XML declaration, which has no place inside a page. */
+    for (int c = 0; c != '\n' && c != EOF;) c = fgetc(picture);
+    copy_rest(picture, out);
+    fclose(picture);
+    return true;
+}

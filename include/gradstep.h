@@ -174,7 +174,8 @@ typedef struct {
 gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t group,
                                   gradstep_info *info);
 
-/* The running average of a tensor's weights, which the optimizer owns; NULL on an error. */
+/* The running average of a tensor's weights, which the optimizer owns. NULL on an error, such as a
+ * tensor that has taken no step yet. */
 const float *gradstep_get_average(const gradstep_optimizer *optimizer, size_t tensor);
 
 /* Calls `visit` for each range of each tensor, concurrently, on the thread that updates that range.

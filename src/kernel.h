@@ -31,7 +31,7 @@ typedef struct {
     uint32_t id;
 } piece;
 
-/* The general loops work a tile at a time. A tile shares a noise key and an int8 scale. */
+/* The parameters that share a noise key and an int8 scale, on every instruction set. */
 enum { TILE = 64 };
 
 typedef struct {

@@ -93,6 +93,9 @@ const float *gradstep_get_average(const gradstep_optimizer *optimizer, size_t te
     if (gradstep_optimizer_check_tensor(optimizer, tensor) != GRADSTEP_OK) return NULL;
     if (config_of(optimizer, tensor)->average == 0)
         return FAIL(NULL, "tensor %zu keeps no average: its config needs average=", tensor);
+    if (optimizer->tensors[tensor].steps_missed == optimizer->steps)
+        return FAIL(NULL, "tensor %zu has taken no step, so it has no average yet: use its weights",
+                    tensor);
     const piece *whole = &optimizer->tensors[tensor].whole;
     return whole->count ? whole->average : of_no_weights;
 }

@@ -1,5 +1,5 @@
 /* The loop for a rule with any extras and formats, all in one pass over memory. Each extra is a
- * branch that is taken once a tile, and always the same way. */
+ * branch that is taken once a strip, and always the same way. */
 #ifndef GRADSTEP_LOOPS_GENERAL_H
 #define GRADSTEP_LOOPS_GENERAL_H
 
@@ -13,11 +13,11 @@ typedef struct {
 } loop_kind;
 
 INLINE void clear_gradients(const coefficients *c, const piece *p, size_t at, size_t count) {
-    const tile zeros = {0};
+    const strip zeros = {0};
     if (c->grads == GRADSTEP_FORMAT_F32)
-        tile_store(p->grads, GRADSTEP_FORMAT_F32, at, count, &zeros);
+        strip_store(p->grads, GRADSTEP_FORMAT_F32, at, count, &zeros);
     else
-        tile_store(p->grads, GRADSTEP_FORMAT_BF16, at, count, &zeros);
+        strip_store(p->grads, GRADSTEP_FORMAT_BF16, at, count, &zeros);
 }
 
 /* Clamped, so that a huge weight can't make a good gradient bad. */
@@ -28,84 +28,115 @@ INLINE vec add_decay(const coefficients *c, vec g, vec w) {
 }
 
 /* Leaves `w` as it was stored, for the average and the copy. */
-INLINE void store_weights(const coefficients *c, const piece *p, size_t at, size_t count, tile *w,
+INLINE void store_weights(const coefficients *c, const piece *p, strip_place where, strip *w,
                           rounding how) {
+    size_t at = where.tile + where.in_tile;
     if (c->weights == GRADSTEP_FORMAT_F32) {
-        tile_store(p->weights, GRADSTEP_FORMAT_F32, at, count, w);
+        strip_store(p->weights, GRADSTEP_FORMAT_F32, at, where.count, w);
         return;
     }
-    FOR_EACH_VECTOR(i) {
-        vec noisy = vec_from_bits(add_noise(vec_bits(w->at[i]), how, i, BF16_DROPPED_BITS));
-        w->at[i] = vec_keep_bits(noisy, UINT32_MAX << BF16_DROPPED_BITS);
-    }
-    tile_store(p->weights, GRADSTEP_FORMAT_BF16, at, count, w);
+    FOR_EACH_VECTOR(i)
+        w->at[i] = vec_from_bits(add_noise(vec_bits(w->at[i]), how, where.in_tile + i * LANES));
+    strip_store(p->weights, GRADSTEP_FORMAT_BF16, at, where.count, w);
+    if (!p->average && !p->copy) return;
+    FOR_EACH_VECTOR(i) w->at[i] = vec_keep_bits(w->at[i], UINT32_MAX << BF16_DROPPED_BITS);
 }
 
 INLINE void update_average(const coefficients *c, const piece *p, size_t at, size_t count,
-                           const tile *w) {
-    tile average;
-    tile_load(&average, p->average, GRADSTEP_FORMAT_F32, at, count);
+                           const strip *w) {
+    strip average;
+    strip_load(&average, p->average, GRADSTEP_FORMAT_F32, at, count);
     FOR_EACH_VECTOR(i) average.at[i] = moving_average(average.at[i], w->at[i], c->average_share);
-    tile_store(p->average, GRADSTEP_FORMAT_F32, at, count, &average);
+    strip_store(p->average, GRADSTEP_FORMAT_F32, at, count, &average);
 }
 
-INLINE void store_copy(const coefficients *c, const piece *p, size_t at, size_t count, tile *w) {
+INLINE void store_copy(const coefficients *c, const piece *p, size_t at, size_t count, strip *w) {
     if (c->copy == GRADSTEP_FORMAT_F16) {
-        tile_store(p->copy, GRADSTEP_FORMAT_F16, at, count, w);
+        strip_store(p->copy, GRADSTEP_FORMAT_F16, at, count, w);
         return;
     }
     FOR_EACH_VECTOR(i) w->at[i] = round_for_bf16(w->at[i]);
-    tile_store(p->copy, GRADSTEP_FORMAT_BF16, at, count, w);
+    strip_store(p->copy, GRADSTEP_FORMAT_BF16, at, count, w);
 }
 
-/* Takes `count` parameters from `at` on, and returns the lanes whose gradients were all good. */
-INLINE mask general_tile(loop_kind kind, const coefficients *c, const piece *p, uint64_t noise_key,
-                         size_t at, size_t count) {
-    tile w, g, m = {0}, v = {0};
-    mask good[TILE_VECTORS];
-    mask all_good = mask_full();
-
-    tile_load(&g, p->grads, c->grads, at, count);
-    FOR_EACH_VECTOR(i) {
-        vec scaled = vec_mul(g.at[i], vec_splat(c->grad_scale));
-        good[i] = vec_within(scaled, BAD_GRADIENT);
-        all_good = mask_and(all_good, good[i]);
-        g.at[i] = vec_zero_unless(good[i], scaled);
-    }
+/* Scales the gradients and zeroes the bad ones. Returns whether there were none. */
+INLINE bool load_gradients(const coefficients *c, const piece *p, unsigned traits, size_t at,
+                           size_t count, strip *g, mask good[STRIP_VECTORS]) {
+    strip_load(g, p->grads, c->grads, at, count);
     if (c->zero_grads) clear_gradients(c, p, at, count);
+    if (c->grad_scale != 1) {
+        FOR_EACH_VECTOR(i) g->at[i] = vec_mul(g->at[i], vec_splat(c->grad_scale));
+    }
+    mask all_good = mask_full();
+    FOR_EACH_VECTOR(i) good[i] = all_good;
+    if (surely_good(g, traits)) return true;
+    FOR_EACH_VECTOR(i) {
+        good[i] = vec_within(g->at[i], BAD_GRADIENT);
+        all_good = mask_and(all_good, good[i]);
+        g->at[i] = vec_zero_unless(good[i], g->at[i]);
+    }
+    return mask_is_full(all_good);
+}
 
+/* Returns whether the strip's gradients were all good. */
+INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p, strip_place where,
+                          tile_roundings how, moment_tile pending[2]) {
+    size_t at = where.tile + where.in_tile, count = where.count;
+    strip w, g, m = {0}, v = {0};
+    mask good[STRIP_VECTORS];
+    bool all_good = load_gradients(c, p, kind.traits, at, count, &g, good);
     if (c->weights == GRADSTEP_FORMAT_F32)
-        tile_load(&w, p->weights, GRADSTEP_FORMAT_F32, at, count);
+        strip_load(&w, p->weights, GRADSTEP_FORMAT_F32, at, count);
     else
-        tile_load(&w, p->weights, GRADSTEP_FORMAT_BF16, at, count);
+        strip_load(&w, p->weights, GRADSTEP_FORMAT_BF16, at, count);
     if (!(kind.traits & (DECOUPLES_DECAY | ONLY_AVERAGES)) && c->coupled_decay != 0) {
         FOR_EACH_VECTOR(i) g.at[i] = add_decay(c, g.at[i], w.at[i]);
     }
+    if (kind.traits & KEEPS_M) moment_load(&m, MOMENT_M, p->m, kind.state, where);
+    if (kind.traits & KEEPS_V) moment_load(&v, MOMENT_V, p->v, kind.state, where);
 
-    if (kind.traits & KEEPS_M) moment_load(&m, MOMENT_M, p->m, kind.state, at, count);
-    if (kind.traits & KEEPS_V) moment_load(&v, MOMENT_V, p->v, kind.state, at, count);
     FOR_EACH_VECTOR(i) {
-        /* An int8 tile's padding is stored too, and must not depend on the vector width. */
         if (i * LANES >= count && kind.state != GRADSTEP_FORMAT_INT8) continue;
+        /* The conversions leave the FMA units no time for roots, so every turn is the first. */
         lanes x = {w.at[i], g.at[i], m.at[i], v.at[i], good[i], .turn = 0};
         kind.update(c, &x);
         w.at[i] = x.w, m.at[i] = x.m, v.at[i] = x.v;
     }
 
-    tile_roundings how = roundings_at(noise_key, p->offset + at);
-    if (kind.traits & KEEPS_M) moment_store(MOMENT_M, p->m, kind.state, at, count, &m, how.m);
-    if (kind.traits & KEEPS_V) moment_store(MOMENT_V, p->v, kind.state, at, count, &v, how.v);
-    store_weights(c, p, at, count, &w, how.weights);
+    if (kind.traits & KEEPS_M)
+        moment_store(MOMENT_M, p->m, kind.state, where, &m, how.m, &pending[MOMENT_M]);
+    if (kind.traits & KEEPS_V)
+        moment_store(MOMENT_V, p->v, kind.state, where, &v, how.v, &pending[MOMENT_V]);
+    store_weights(c, p, where, &w, how.weights);
     if (p->average) update_average(c, p, at, count, &w);
     if (p->copy) store_copy(c, p, at, count, &w);
     return all_good;
+}
+
+INLINE bool general_tile(loop_kind kind, const coefficients *c, const piece *p, uint64_t noise_key,
+                         size_t tile, size_t count) {
+    tile_roundings how = roundings_at(noise_key, p->offset + tile);
+    moment_tile pending[2] = {0};
+    bool good = true;
+    /* An int8 tile is stored whole, so its padding is updated too. */
+    size_t end = kind.state == GRADSTEP_FORMAT_INT8 ? TILE : count;
+    for (size_t in_tile = 0; in_tile < end; in_tile += STRIP) {
+        strip_place where = {tile, in_tile,
+                             count == TILE ? STRIP : count_within(count, in_tile, STRIP)};
+        good &= general_strip(kind, c, p, where, how, pending);
+    }
+    if (kind.traits & KEEPS_M)
+        moment_finish_tile(MOMENT_M, p->m, kind.state, tile, &pending[MOMENT_M], how.m);
+    if (kind.traits & KEEPS_V)
+        moment_finish_tile(MOMENT_V, p->v, kind.state, tile, &pending[MOMENT_V], how.v);
+    return good;
 }
 
 /* A piece's last, partial tile. One copy serves every rule and format, to keep the code small. */
 static __attribute__((noinline)) bool ISA_NAME(general_tail)(loop_kind kind, const coefficients *c,
                                                              const piece *p) {
     size_t count = p->count % TILE;
-    return mask_is_full(general_tile(kind, c, p, tensor_noise_key(c, p), p->count - count, count));
+    return general_tile(kind, c, p, tensor_noise_key(c, p), p->count - count, count);
 }
 
 INLINE bool general_loop(loop_kind kind, const coefficients *shared, const piece *whole) {
@@ -113,12 +144,11 @@ INLINE bool general_loop(loop_kind kind, const coefficients *shared, const piece
     const coefficients c = *shared;
     const piece p = *whole;
     const uint64_t noise_key = tensor_noise_key(&c, &p);
-    mask good = mask_full();
-    for (size_t at = 0; at + TILE <= p.count; at += TILE)
-        good = mask_and(good, general_tile(kind, &c, &p, noise_key, at, TILE));
-    bool body_good = mask_is_full(good);
-    bool tail_good = p.count % TILE == 0 || ISA_NAME(general_tail)(kind, shared, whole);
-    return body_good && tail_good;
+    bool good = true;
+    for (size_t tile = 0; tile + TILE <= p.count; tile += TILE)
+        good &= general_tile(kind, &c, &p, noise_key, tile, TILE);
+    if (p.count % TILE) good &= ISA_NAME(general_tail)(kind, shared, whole);
+    return good;
 }
 
 #endif

@@ -22,106 +22,112 @@ enum {
     LARGEST_BF16_BITS = 0x7f7f0000
 };
 
-/* The scale under which the largest of `magnitudes`, rounded up, has the code `top_code`. */
-INLINE uint32_t int8_scale(const tile *magnitudes, uint32_t top_code, uint32_t lowest_scale) {
-    ivec largest = vec_bits(magnitudes->at[0]);
-    FOR_EACH_VECTOR(i)
-        if (i > 0) largest = ivec_max(largest, vec_bits(magnitudes->at[i]));
+/* A whole tile of one moment, which int8 needs before it can choose a scale. */
+typedef struct {
+    strip strips[TILE_STRIPS];
+} moment_tile;
+
+/* The scale under which the tile's largest magnitude, rounded up, has the highest code. */
+INLINE uint32_t int8_scale(moment which, const moment_tile *values) {
+    ivec largest = ivec_splat(0);
+    for (size_t s = 0; s < TILE_STRIPS; s++) {
+        FOR_EACH_VECTOR(i) {
+            vec a = values->strips[s].at[i];
+            ivec bits = vec_bits(which == MOMENT_M ? vec_abs(a) : a);
+            largest = s + i == 0 ? bits : ivec_max(largest, bits);
+        }
+    }
     uint32_t top = (ivec_largest(largest) + CODE_STEP - 1) / CODE_STEP * CODE_STEP;
     if (top > LARGEST_INT8_BITS) top = LARGEST_INT8_BITS;
-    uint32_t span = top_code * CODE_STEP;
-    return top > lowest_scale + span ? top - span : lowest_scale;
+    /* Adding m's scale can carry it one code further, and a subnormal one would count as zero. */
+    uint32_t span = (which == MOMENT_M ? INT8_MAX - 1 : INT8_MAX) * CODE_STEP;
+    uint32_t lowest = which == MOMENT_M ? SMALLEST_NORMAL_BITS : 0;
+    return top > lowest + span ? top - span : lowest;
 }
 
-INLINE ivec int8_code(vec a, uint32_t scale, rounding how, size_t i) {
-    ivec above_scale = ivec_sub(vec_bits(a), ivec_splat(scale));
-    return ivec_shift_right_signed(add_noise(above_scale, how, i, INT8_DROPPED_BITS),
-                                   INT8_DROPPED_BITS);
+/* The code is in the upper half. */
+INLINE ivec int8_encode(moment which, vec a, uint32_t scale, rounding how, size_t in_tile) {
+    vec coded = which == MOMENT_M ? vec_add(vec_abs(a), vec_from_bits(ivec_splat(scale))) : a;
+    /* The noise has 16 bits, so the four below those are rounded to nearest. */
+    enum { EXCESS_BITS = INT8_DROPPED_BITS - 16 };
+    ivec above_scale = ivec_sub(vec_bits(coded), ivec_splat(scale - (1U << EXCESS_BITS) / 2));
+    ivec code = add_noise(ivec_shift_right_signed(above_scale, EXCESS_BITS), how, in_tile);
+    if (which == MOMENT_V) return code;
+    return ivec_or(code,
+                   ivec_and(ivec_shift_right_signed(vec_bits(a), 31), ivec_splat(~0x7fffffU)));
 }
 
-INLINE void int8_write(int8_tile *to, uint32_t scale, const ivec codes[TILE_VECTORS]) {
-    to->scale = scale;
-    FOR_EACH_VECTOR(i)
-        if (i % 4 == 0) ivec_store_int8(to->codes + i * LANES, codes + i);
+INLINE vec int8_decode(moment which, ivec code, ivec scale) {
+    ivec steps = which == MOMENT_M ? ivec_and(code, ivec_splat(INT8_MAX)) : code;
+    vec coded = vec_from_bits(ivec_add(ivec_shift_left(steps, INT8_DROPPED_BITS), scale));
+    if (which == MOMENT_V) return coded;
+    return vec_with_sign(vec_sub(coded, vec_from_bits(scale)), vec_from_bits(code));
 }
 
-INLINE void int8_store_v(int8_tile *to, const tile *v, rounding how) {
-    uint32_t scale = int8_scale(v, INT8_MAX, 0);
-    ivec codes[TILE_VECTORS];
-    FOR_EACH_VECTOR(i) codes[i] = int8_code(v->at[i], scale, how, i);
-    int8_write(to, scale, codes);
-}
+/* Where a strip lies: `count` values, from element `in_tile` of the tile that starts at `tile`. */
+typedef struct {
+    size_t tile, in_tile, count;
+} strip_place;
 
-INLINE void int8_load_v(tile *v, const int8_tile *from) {
+INLINE void moment_load(strip *to, moment which, const void *array, gradstep_format format,
+                        strip_place where) {
+    if (format != GRADSTEP_FORMAT_INT8) {
+        strip_load(to, array, format, where.tile + where.in_tile, where.count);
+        return;
+    }
+    const int8_tile *from = (const int8_tile *)array + where.tile / TILE;
     FOR_EACH_VECTOR(i) {
-        ivec steps = ivec_shift_left(ivec_load_int8(from->codes + i * LANES), INT8_DROPPED_BITS);
-        v->at[i] = vec_from_bits(ivec_add(steps, ivec_splat(from->scale)));
+        ivec code = ivec_load_int8(from->codes + where.in_tile + i * LANES);
+        to->at[i] = int8_decode(which, code, ivec_splat(from->scale));
     }
 }
 
-INLINE void int8_store_m(int8_tile *to, const tile *m, rounding how) {
-    tile magnitudes;
-    FOR_EACH_VECTOR(i) magnitudes.at[i] = vec_abs(m->at[i]);
-    /* Adding the scale can carry the largest value one code further. */
-    uint32_t scale = int8_scale(&magnitudes, INT8_MAX - 1, SMALLEST_NORMAL_BITS);
-    ivec codes[TILE_VECTORS];
+/* For int8 the strip only joins `pending`, until moment_finish_tile. */
+INLINE void moment_store(moment which, void *array, gradstep_format format, strip_place where,
+                         const strip *from, rounding how, moment_tile *pending) {
+    strip rounded;
     FOR_EACH_VECTOR(i) {
-        vec raised = vec_add(magnitudes.at[i], vec_from_bits(ivec_splat(scale)));
-        ivec sign = ivec_and(ivec_shift_right_signed(vec_bits(m->at[i]), 31), ivec_splat(~0x7fU));
-        codes[i] = ivec_or(int8_code(raised, scale, how, i), sign);
-    }
-    int8_write(to, scale, codes);
-}
-
-INLINE void int8_load_m(tile *m, const int8_tile *from) {
-    ivec scale = ivec_splat(from->scale);
-    FOR_EACH_VECTOR(i) {
-        ivec code = ivec_load_int8(from->codes + i * LANES);
-        ivec steps = ivec_shift_left(ivec_and(code, ivec_splat(0x7f)), INT8_DROPPED_BITS);
-        vec magnitude = vec_sub(vec_from_bits(ivec_add(steps, scale)), vec_from_bits(scale));
-        m->at[i] = vec_with_sign(magnitude, vec_from_bits(code));
-    }
-}
-
-INLINE void moment_load(tile *to, moment which, const void *array, gradstep_format format,
-                        size_t at, size_t count) {
-    if (format == GRADSTEP_FORMAT_F32)
-        tile_load(to, array, GRADSTEP_FORMAT_F32, at, count);
-    else if (format == GRADSTEP_FORMAT_BF16)
-        tile_load(to, array, GRADSTEP_FORMAT_BF16, at, count);
-    else if (which == MOMENT_M)
-        int8_load_m(to, (const int8_tile *)array + at / TILE);
-    else
-        int8_load_v(to, (const int8_tile *)array + at / TILE);
-}
-
-INLINE void moment_store(moment which, void *array, gradstep_format format, size_t at, size_t count,
-                         const tile *from, rounding how) {
-    if (format == GRADSTEP_FORMAT_F32) {
-        tile_store(array, GRADSTEP_FORMAT_F32, at, count, from);
-    } else if (format == GRADSTEP_FORMAT_BF16) {
-        tile rounded;
-        FOR_EACH_VECTOR(i) {
-            ivec bits = vec_bits(from->at[i]);
+        ivec bits = vec_bits(from->at[i]);
+        if (format == GRADSTEP_FORMAT_BF16) {
             /* Only v gets large enough to round up to infinity. */
             if (which == MOMENT_V) bits = ivec_min(bits, ivec_splat(LARGEST_BF16_BITS));
-            rounded.at[i] = vec_from_bits(add_noise(bits, how, i, BF16_DROPPED_BITS));
+            bits = add_noise(bits, how, where.in_tile + i * LANES);
         }
-        tile_store(array, GRADSTEP_FORMAT_BF16, at, count, &rounded);
-    } else if (which == MOMENT_M) {
-        int8_store_m((int8_tile *)array + at / TILE, from, how);
-    } else {
-        int8_store_v((int8_tile *)array + at / TILE, from, how);
+        rounded.at[i] = vec_from_bits(bits);
+        if (format == GRADSTEP_FORMAT_INT8)
+            pending->strips[where.in_tile / STRIP].at[i] = from->at[i];
+    }
+    if (format != GRADSTEP_FORMAT_INT8)
+        strip_store(array, format, where.tile + where.in_tile, where.count, &rounded);
+}
+
+INLINE void moment_finish_tile(moment which, void *array, gradstep_format format, size_t tile,
+                               const moment_tile *pending, rounding how) {
+    if (format != GRADSTEP_FORMAT_INT8) return;
+    int8_tile *to = (int8_tile *)array + tile / TILE;
+    uint32_t scale = int8_scale(which, pending);
+    to->scale = scale;
+    for (size_t s = 0; s < TILE_STRIPS; s++) {
+        ivec codes[STRIP_VECTORS];
+        FOR_EACH_VECTOR(i)
+            codes[i] =
+                int8_encode(which, pending->strips[s].at[i], scale, how, s * STRIP + i * LANES);
+        ivec_store_int8(to->codes + s * STRIP, codes);
     }
 }
 
 static void ISA_NAME(convert_moment)(moment which, void *to, gradstep_format to_format,
                                      const void *from, gradstep_format from_format, size_t count) {
-    for (size_t at = 0; at < count; at += TILE) {
-        size_t here = smaller(count - at, TILE);
-        tile values;
-        moment_load(&values, which, from, from_format, at, here);
-        moment_store(which, to, to_format, at, here, &values, (rounding){.nearest = true});
+    const rounding nearest = {.nearest = true};
+    for (size_t tile = 0; tile < count; tile += TILE) {
+        moment_tile pending = {0};
+        for (size_t in_tile = 0; in_tile < TILE; in_tile += STRIP) {
+            strip_place where = {tile, in_tile, count_within(count, tile + in_tile, STRIP)};
+            strip values;
+            moment_load(&values, which, from, from_format, where);
+            moment_store(which, to, to_format, where, &values, nearest, &pending);
+        }
+        moment_finish_tile(which, to, to_format, tile, &pending, nearest);
     }
 }
 

@@ -1,27 +1,25 @@
-/* Stochastic rounding: add uniform noise to the bits that will be dropped, then truncate. The mean
- * is then exact, so changes far below one unit in the last place still add up.
+/* Stochastic rounding: add uniform noise to the 16 bits that will be dropped, then truncate. The
+ * mean is then exact, so changes far below one unit in the last place still add up.
  *
- * Hashing every element would cost more than the rule. A tile gets one scalar hash for each array,
- * and an element's noise is the top of that key times its own odd multiplier: exactly uniform, and
- * uncorrelated with its neighbours'. */
+ * Hashing every element would cost more than the rule. A tile gets one scalar hash, which holds a
+ * key for each array, and an element's noise is that key times its own multiplier, modulo 2^16. */
 #ifndef GRADSTEP_LOOPS_NOISE_H
 #define GRADSTEP_LOOPS_NOISE_H
 
-#include "loops/tile.h"
+#include "loops/strip.h"
 
-/* Odd, and otherwise random. */
+/* Odd, so that the noise is exactly uniform. No two have a simple ratio modulo 2^16, which keeps
+ * the correlation between any two elements' noise under 0.003. */
 static const uint32_t noise_multipliers[TILE] = {
-    0x3b5f6c81, 0xe02e13f9, 0x0d77f09b, 0x25c7b74f, 0x1925038d, 0xa235d9ad, 0xdf0aecb7, 0x59d36037,
-    0x8b1ea787, 0x9c0e5e45, 0xcec97ac5, 0x7f3ad48d, 0x4a71216f, 0x50ee7301, 0x0c3b1a79, 0xaeb45b81,
-    0xdb44ae8f, 0x7444226f, 0x7976309b, 0x47f47fc9, 0x777df079, 0x145a3827, 0x775f4799, 0x595674cb,
-    0x25839fd9, 0x3137eca7, 0x206fc6f3, 0x2d384967, 0x751a77ad, 0xbde7dc3f, 0xb95707e1, 0xfc57d361,
-    0xc043f551, 0xfe6c9bcb, 0xf6e19731, 0x32149b7b, 0xf24b7be1, 0xf4303c9f, 0x98b9acf5, 0xcb0198a3,
-    0xccac54e3, 0x637da4a5, 0x4477d6a9, 0x94f9f385, 0x9334df61, 0x77e8eb99, 0xab23564f, 0x9fdef0cd,
-    0x6b63fbe1, 0xd61efeef, 0x96218451, 0xd46e2e13, 0x651141f7, 0x86f48ced, 0xd78526b5, 0x2f33faa3,
-    0xfd4de8b9, 0x90ba2695, 0xd7d5b1c3, 0x9cd5cfb9, 0x9f5fe245, 0x578c4a07, 0x9ee4323b, 0xd8d6eba3};
+    0x4567, 0x23c7, 0xdc51, 0x5cff, 0x944b, 0x58ed, 0x1f29, 0x58bb, 0x41f3, 0x1efb, 0xa9e3,
+    0xe147, 0x007d, 0x0855, 0x27f9, 0x231b, 0x5d33, 0xba31, 0xbdab, 0x2455, 0x8611, 0x8ddd,
+    0xd4a1, 0xc241, 0x2367, 0x585d, 0x42ed, 0x06fb, 0x1b19, 0xf005, 0x26bb, 0x7fd1, 0x2111,
+    0x016f, 0x821b, 0x55b5, 0xe74f, 0x1299, 0x8277, 0xfa2b, 0x64d5, 0x5ded, 0xdfa1, 0x1691,
+    0x172f, 0x83f3, 0x80c9, 0x1333, 0x76ef, 0x1183, 0xc6c1, 0xbf85, 0x72bb, 0x501f, 0x2fa9,
+    0x7e41, 0x62b9, 0xf749, 0xc95f, 0x2edf, 0xbec9, 0x8e9b, 0x3eff, 0x8ccf};
 
 typedef struct {
-    uint32_t key;
+    uint32_t key; /* only the lower half counts */
     bool nearest; /* half a unit in place of the noise */
 } rounding;
 
@@ -35,19 +33,16 @@ INLINE uint64_t tensor_noise_key(const coefficients *c, const piece *p) {
 
 /* `offset` is the tile's place in its whole tensor. */
 INLINE tile_roundings roundings_at(uint64_t tensor_key, uint64_t offset) {
-    uint64_t first = scramble(tensor_key + offset * 0x9e3779b97f4a7c15U);
-    uint64_t second = scramble(first);
-    return (tile_roundings){.m.key = (uint32_t)first,
-                            .v.key = (uint32_t)(first >> 32),
-                            .weights.key = (uint32_t)second};
+    uint64_t keys = scramble(tensor_key + offset * 0x9e3779b97f4a7c15U);
+    return (tile_roundings){.m.key = (uint32_t)keys,
+                            .v.key = (uint32_t)(keys >> 16),
+                            .weights.key = (uint32_t)(keys >> 32)};
 }
 
-/* The bits of vector i of a tile, ready to lose the lowest `dropped_bits`. */
-INLINE ivec add_noise(ivec bits, rounding how, size_t i, int dropped_bits) {
-    ivec noise = how.nearest
-                     ? ivec_splat(SIGN_BIT)
-                     : ivec_mul(ivec_splat(how.key), ivec_load(noise_multipliers + i * LANES));
-    return ivec_add(bits, ivec_shift_right(noise, 32 - dropped_bits));
+/* The bits of the vector that starts at element `in_tile`, ready to lose their lower half. */
+INLINE ivec add_noise(ivec bits, rounding how, size_t in_tile) {
+    if (how.nearest) return ivec_add(bits, ivec_splat(0x8000));
+    return ivec_add(bits, ivec_mul16(ivec_splat(how.key), ivec_load(noise_multipliers + in_tile)));
 }
 
 #endif

@@ -4,7 +4,7 @@
 #ifndef GRADSTEP_LOOPS_SQUARES_H
 #define GRADSTEP_LOOPS_SQUARES_H
 
-#include "loops/tile.h"
+#include "loops/strip.h"
 
 typedef struct {
     const void *grads;
@@ -12,10 +12,10 @@ typedef struct {
     float scale;
 } scaled_gradients;
 
-INLINE void add_tile_squares(tile *columns, mask *good, scaled_gradients from, float rescale,
-                             size_t at, size_t count) {
-    tile g;
-    tile_load(&g, from.grads, from.format, at, count);
+INLINE void add_strip_squares(strip *columns, mask *good, scaled_gradients from, float rescale,
+                              size_t at, size_t count) {
+    strip g;
+    strip_load(&g, from.grads, from.format, at, count);
     FOR_EACH_VECTOR(i) {
         vec scaled = vec_mul(g.at[i], vec_splat(from.scale));
         if (rescale != 1) {
@@ -26,18 +26,31 @@ INLINE void add_tile_squares(tile *columns, mask *good, scaled_gradients from, f
     }
 }
 
+INLINE float sum_by_halves(strip columns[TILE_STRIPS]) {
+#pragma GCC unroll 4
+    for (size_t half = TILE_STRIPS / 2; half > 0; half /= 2) {
+        FOR_EACH_STRIP(s, half) {
+            FOR_EACH_VECTOR(i)
+                columns[s].at[i] = vec_add(columns[s].at[i], columns[s + half].at[i]);
+        }
+    }
+    const vec *last = columns->at;
+    return vec_sum(vec_add(vec_add(last[0], last[2]), vec_add(last[1], last[3])));
+}
+
 /* Not finite if a gradient is bad. With a `rescale` of 1 it may also just have overflowed. */
 INLINE float block_squares(scaled_gradients from, float rescale, size_t at, size_t end) {
-    tile columns = {0};
+    strip columns[TILE_STRIPS] = {0};
     mask good = mask_full();
-    for (; at + TILE <= end; at += TILE) add_tile_squares(&columns, &good, from, rescale, at, TILE);
-    if (at < end) add_tile_squares(&columns, &good, from, rescale, at, (end - at) % TILE);
-#pragma GCC unroll 8
-    for (size_t half = TILE_VECTORS / 2; half > 0; half /= 2) {
-        FOR_EACH_VECTOR(i)
-            if (i < half) columns.at[i] = vec_add(columns.at[i], columns.at[i + half]);
+    for (; at + TILE <= end; at += TILE) {
+        FOR_EACH_STRIP(s, TILE_STRIPS)
+            add_strip_squares(&columns[s], &good, from, rescale, at + s * STRIP, STRIP);
     }
-    return mask_is_full(good) ? vec_sum(columns.at[0]) : NAN;
+    FOR_EACH_STRIP(s, TILE_STRIPS) {
+        size_t count = count_within(end, at + s * STRIP, STRIP);
+        if (count) add_strip_squares(&columns[s], &good, from, rescale, at + s * STRIP, count);
+    }
+    return mask_is_full(good) ? sum_by_halves(columns) : NAN;
 }
 
 /* For the rare block whose squares leave a float's range: the same sum at another magnitude. */

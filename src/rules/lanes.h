@@ -5,12 +5,13 @@
 #include "kernel.h"
 
 #include <float.h>
+#include <math.h>
 
 /* One vector of parameters: weight, gradient and the two moments. */
 typedef struct {
     vec w, g, m, v;
     mask good;     /* where the gradient was usable; elsewhere g is zero */
-    unsigned turn; /* its place in the unrolled loop, for vec_sqrt */
+    unsigned turn; /* its place among four vectors, for vec_sqrt */
 } lanes;
 
 typedef void rule_update(const coefficients *c, lanes *x);

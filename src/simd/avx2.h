@@ -7,7 +7,7 @@
 #include <immintrin.h>
 
 #define ISA_NAME(name) name##_avx2
-enum { LANES = 8, UNROLL = 4 };
+enum { LANES = 8 };
 
 typedef __m256 vec;
 typedef __m256i ivec;
@@ -47,6 +47,7 @@ INLINE vec vec_fnma(vec a, vec b, vec c) { return _mm256_fnmadd_ps(a, b, c); }
 INLINE vec vec_min(vec a, vec b) { return _mm256_min_ps(a, b); }
 INLINE vec vec_max(vec a, vec b) { return _mm256_max_ps(a, b); }
 
+/* Refining AVX2's 12-bit estimate to the same bits measures slower than the divider. */
 INLINE vec vec_sqrt(vec a, unsigned turn) {
     (void)turn;
     return _mm256_sqrt_ps(a);
@@ -77,7 +78,7 @@ INLINE ivec ivec_load(const uint32_t *from) { return _mm256_loadu_si256((const v
 INLINE ivec ivec_splat(uint32_t a) { return _mm256_set1_epi32((int)a); }
 INLINE ivec ivec_add(ivec a, ivec b) { return _mm256_add_epi32(a, b); }
 INLINE ivec ivec_sub(ivec a, ivec b) { return _mm256_sub_epi32(a, b); }
-INLINE ivec ivec_mul(ivec a, ivec b) { return _mm256_mullo_epi32(a, b); }
+INLINE ivec ivec_mul16(ivec a, ivec b) { return _mm256_mullo_epi16(a, b); }
 INLINE ivec ivec_and(ivec a, ivec b) { return _mm256_and_si256(a, b); }
 INLINE ivec ivec_or(ivec a, ivec b) { return _mm256_or_si256(a, b); }
 INLINE ivec ivec_min(ivec a, ivec b) { return _mm256_min_epu32(a, b); }
@@ -92,13 +93,17 @@ INLINE ivec ivec_shift_right(ivec a, int bits) { return _mm256_srli_epi32(a, bit
 INLINE ivec ivec_shift_right_signed(ivec a, int bits) { return _mm256_srai_epi32(a, bits); }
 
 INLINE vec vec_load_bf16(const uint16_t *from) {
-    ivec widened = _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
-    return vec_from_bits(ivec_shift_left(widened, 16));
+    ivec twice = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)from));
+    ivec to_upper_halves = _mm256_setr_epi32(0x0100ffff, 0x0302ffff, 0x0504ffff, 0x0706ffff,
+                                             0x0908ffff, 0x0b0affff, 0x0d0cffff, 0x0f0effff);
+    return vec_from_bits(_mm256_shuffle_epi8(twice, to_upper_halves));
 }
 /* Packing works within 128 bits, and so interleaves the vectors; a permutation undoes that. */
+INLINE ivec pack_upper_halves(ivec a, ivec b) {
+    return _mm256_packs_epi32(ivec_shift_right_signed(a, 16), ivec_shift_right_signed(b, 16));
+}
 INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
-    ivec packed = _mm256_packus_epi32(ivec_shift_right(vec_bits(a[0]), 16),
-                                      ivec_shift_right(vec_bits(a[1]), 16));
+    ivec packed = pack_upper_halves(vec_bits(a[0]), vec_bits(a[1]));
     _mm256_storeu_si256((void *)to, _mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0)));
 }
 
@@ -106,8 +111,7 @@ INLINE ivec ivec_load_int8(const int8_t *from) {
     return _mm256_cvtepi8_epi32(_mm_loadu_si64(from));
 }
 INLINE void ivec_store_int8(int8_t *to, const ivec a[4]) {
-    ivec packed =
-        _mm256_packs_epi16(_mm256_packs_epi32(a[0], a[1]), _mm256_packs_epi32(a[2], a[3]));
+    ivec packed = _mm256_packs_epi16(pack_upper_halves(a[0], a[1]), pack_upper_halves(a[2], a[3]));
     ivec order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
     _mm256_storeu_si256((void *)to, _mm256_permutevar8x32_epi32(packed, order));
 }

@@ -6,8 +6,14 @@
 
 #include <immintrin.h>
 
+#ifdef FOR_SLOW_DIVIDER
+#define ISA_NAME(name) name##_avx512_intel
+enum { SLOW_DIVIDER = true };
+#else
 #define ISA_NAME(name) name##_avx512
-enum { LANES = 16, UNROLL = 4 };
+enum { SLOW_DIVIDER = false };
+#endif
+enum { LANES = 16 };
 
 typedef __m512 vec;
 typedef __m512i ivec;
@@ -34,11 +40,6 @@ INLINE vec vec_fnma(vec a, vec b, vec c) { return _mm512_fnmadd_ps(a, b, c); }
 INLINE vec vec_min(vec a, vec b) { return _mm512_min_ps(a, b); }
 INLINE vec vec_max(vec a, vec b) { return _mm512_max_ps(a, b); }
 
-INLINE vec vec_sqrt(vec a, unsigned turn) {
-    (void)turn;
-    return _mm512_sqrt_ps(a);
-}
-
 INLINE float vec_sum(vec a) {
     __m256 eight = _mm256_add_ps(_mm512_castps512_ps256(a), _mm512_extractf32x8_ps(a, 1));
     __m128 four = _mm_add_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps(eight, 1));
@@ -63,7 +64,7 @@ INLINE ivec ivec_load(const uint32_t *from) { return _mm512_loadu_si512(from); }
 INLINE ivec ivec_splat(uint32_t a) { return _mm512_set1_epi32((int)a); }
 INLINE ivec ivec_add(ivec a, ivec b) { return _mm512_add_epi32(a, b); }
 INLINE ivec ivec_sub(ivec a, ivec b) { return _mm512_sub_epi32(a, b); }
-INLINE ivec ivec_mul(ivec a, ivec b) { return _mm512_mullo_epi32(a, b); }
+INLINE ivec ivec_mul16(ivec a, ivec b) { return _mm512_mullo_epi16(a, b); }
 INLINE ivec ivec_and(ivec a, ivec b) { return _mm512_and_si512(a, b); }
 INLINE ivec ivec_or(ivec a, ivec b) { return _mm512_or_si512(a, b); }
 INLINE ivec ivec_min(ivec a, ivec b) { return _mm512_min_epu32(a, b); }
@@ -75,27 +76,56 @@ INLINE ivec ivec_shift_right_signed(ivec a, int bits) {
     return _mm512_srai_epi32(a, (unsigned)bits);
 }
 
+/* The bits of the square-root instruction, from the FMA units: Markstein's iteration rounds
+ * correctly from any estimate within 2^-14. */
+INLINE vec sqrt_by_fma(vec a) {
+    /* Below this the last residual would underflow. Scaling, unlike a branch, costs the same for
+     * any data. Zero then borrows the estimate of `small`, and stays zero. */
+    const vec small = vec_splat(0x1p-96F);
+    mask is_small = vec_less(a, small);
+    a = _mm512_mask_mul_ps(a, is_small, a, vec_splat(0x1p64F));
+    vec inverse = _mm512_rsqrt14_ps(vec_from_bits(ivec_max(vec_bits(a), vec_bits(small))));
+
+    vec root = vec_mul(a, inverse);
+    vec half_inverse = vec_from_bits(ivec_sub(vec_bits(inverse), ivec_splat(1U << 23)));
+    vec error = vec_fnma(root, half_inverse, vec_splat(0.5F));
+    root = vec_fma(root, error, root);
+    half_inverse = vec_fma(half_inverse, error, half_inverse);
+    root = vec_fma(vec_fnma(root, root, a), half_inverse, root);
+    return _mm512_mask_mul_ps(root, is_small, root, vec_splat(0x1p-32F));
+}
+
+/* On AMD's cores, one root in four balances the divider and the FMA units. Intel's divider takes
+ * twice as long, and is left only the divisions. */
+INLINE vec vec_sqrt(vec a, unsigned turn) {
+    return SLOW_DIVIDER || turn == 3 ? sqrt_by_fma(a) : _mm512_sqrt_ps(a);
+}
+
 INLINE vec vec_load_bf16(const uint16_t *from) {
-    ivec widened = _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from));
-    return vec_from_bits(ivec_shift_left(widened, 16));
+    ivec halves = _mm512_zextsi256_si512(_mm256_loadu_si256((const void *)from));
+    /* Half number 16 is a zero. */
+    static const uint16_t order[] = {16, 0, 16, 1, 16, 2,  16, 3,  16, 4,  16, 5,  16, 6,  16, 7,
+                                     16, 8, 16, 9, 16, 10, 16, 11, 16, 12, 16, 13, 16, 14, 16, 15};
+    return vec_from_bits(_mm512_permutexvar_epi16(_mm512_loadu_si512(order), halves));
+}
+INLINE ivec pack_upper_halves(ivec a, ivec b) {
+    static const uint16_t order[] = {1,  3,  5,  7,  9,  11, 13, 15, 17, 19, 21,
+                                     23, 25, 27, 29, 31, 33, 35, 37, 39, 41, 43,
+                                     45, 47, 49, 51, 53, 55, 57, 59, 61, 63};
+    return _mm512_permutex2var_epi16(a, _mm512_loadu_si512(order), b);
 }
 INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
-    static const uint16_t upper_halves[] = {1,  3,  5,  7,  9,  11, 13, 15, 17, 19, 21,
-                                            23, 25, 27, 29, 31, 33, 35, 37, 39, 41, 43,
-                                            45, 47, 49, 51, 53, 55, 57, 59, 61, 63};
-    ivec order = _mm512_loadu_si512(upper_halves);
-    _mm512_storeu_si512(to, _mm512_permutex2var_epi16(vec_bits(a[0]), order, vec_bits(a[1])));
+    _mm512_storeu_si512(to, pack_upper_halves(vec_bits(a[0]), vec_bits(a[1])));
 }
 
 INLINE ivec ivec_load_int8(const int8_t *from) {
     return _mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)from));
 }
 INLINE void ivec_store_int8(int8_t *to, const ivec a[4]) {
-    /* Packing works within 128 bits, and so interleaves the vectors. */
-    ivec packed =
-        _mm512_packs_epi16(_mm512_packs_epi32(a[0], a[1]), _mm512_packs_epi32(a[2], a[3]));
-    ivec order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-    _mm512_storeu_si512(to, _mm512_permutexvar_epi32(order, packed));
+    /* This works within 128 bits, and so interleaves its two operands. */
+    ivec packed = _mm512_packs_epi16(pack_upper_halves(a[0], a[1]), pack_upper_halves(a[2], a[3]));
+    ivec order = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
+    _mm512_storeu_si512(to, _mm512_permutexvar_epi64(order, packed));
 }
 
 INLINE vec vec_load_f16(const uint16_t *from) {

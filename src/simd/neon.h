@@ -7,7 +7,7 @@
 #include <arm_neon.h>
 
 #define ISA_NAME(name) name##_neon
-enum { LANES = 4, UNROLL = 4 };
+enum { LANES = 4 };
 
 typedef float32x4_t vec;
 typedef uint32x4_t ivec;
@@ -65,7 +65,9 @@ INLINE ivec ivec_load(const uint32_t *from) { return vld1q_u32(from); }
 INLINE ivec ivec_splat(uint32_t a) { return vdupq_n_u32(a); }
 INLINE ivec ivec_add(ivec a, ivec b) { return vaddq_u32(a, b); }
 INLINE ivec ivec_sub(ivec a, ivec b) { return vsubq_u32(a, b); }
-INLINE ivec ivec_mul(ivec a, ivec b) { return vmulq_u32(a, b); }
+INLINE ivec ivec_mul16(ivec a, ivec b) {
+    return vreinterpretq_u32_u16(vmulq_u16(vreinterpretq_u16_u32(a), vreinterpretq_u16_u32(b)));
+}
 INLINE ivec ivec_and(ivec a, ivec b) { return vandq_u32(a, b); }
 INLINE ivec ivec_or(ivec a, ivec b) { return vorrq_u32(a, b); }
 INLINE ivec ivec_min(ivec a, ivec b) { return vminq_u32(a, b); }
@@ -92,11 +94,10 @@ INLINE ivec ivec_load_int8(const int8_t *from) {
     int16x8_t widened = vmovl_s8(vreinterpret_s8_u32(vdup_n_u32(four)));
     return vreinterpretq_u32_s32(vmovl_s16(vget_low_s16(widened)));
 }
-INLINE int16x8_t narrow_pair(ivec low, ivec high) {
-    return vqmovn_high_s32(vqmovn_s32(vreinterpretq_s32_u32(low)), vreinterpretq_s32_u32(high));
-}
 INLINE void ivec_store_int8(int8_t *to, const ivec a[4]) {
-    vst1q_s8(to, vqmovn_high_s16(vqmovn_s16(narrow_pair(a[0], a[1])), narrow_pair(a[2], a[3])));
+    int16x8_t low = vuzp2q_s16(vreinterpretq_s16_u32(a[0]), vreinterpretq_s16_u32(a[1]));
+    int16x8_t high = vuzp2q_s16(vreinterpretq_s16_u32(a[2]), vreinterpretq_s16_u32(a[3]));
+    vst1q_s8(to, vqmovn_high_s16(vqmovn_s16(low), high));
 }
 
 INLINE vec vec_load_f16(const uint16_t *from) {

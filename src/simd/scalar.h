@@ -11,7 +11,7 @@
 #else
 #define ISA_NAME(name) name##_scalar
 #endif
-enum { LANES = 1, UNROLL = 4 };
+enum { LANES = 1 };
 
 typedef float vec;
 typedef uint32_t ivec;
@@ -69,7 +69,6 @@ INLINE ivec ivec_load(const uint32_t *from) { return *from; }
 INLINE ivec ivec_splat(uint32_t a) { return a; }
 INLINE ivec ivec_add(ivec a, ivec b) { return a + b; }
 INLINE ivec ivec_sub(ivec a, ivec b) { return a - b; }
-INLINE ivec ivec_mul(ivec a, ivec b) { return a * b; }
 INLINE ivec ivec_and(ivec a, ivec b) { return a & b; }
 INLINE ivec ivec_or(ivec a, ivec b) { return a | b; }
 INLINE ivec ivec_min(ivec a, ivec b) { return a < b ? a : b; }
@@ -79,17 +78,22 @@ INLINE ivec ivec_shift_left(ivec a, int bits) { return a << bits; }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return a >> bits; }
 INLINE ivec ivec_shift_right_signed(ivec a, int bits) { return (ivec)((int32_t)a >> bits); }
 
+/* The product modulo 2^16, for a b below that. */
+INLINE ivec ivec_mul16(ivec a, ivec b) { return (a * b) & 0xffff; }
+
 /* A bf16 is the upper half of a float. Storing truncates, two vectors at a time. */
 INLINE vec vec_load_bf16(const uint16_t *from) { return vec_from_bits((ivec)*from << 16); }
 INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
     for (int i = 0; i < 2; i++) to[i] = (uint16_t)(vec_bits(a[i]) >> 16);
 }
 
-/* Loading extends the sign. Storing saturates, four vectors at a time. */
+/* Loading extends the sign. Storing saturates the upper half of each lane, four vectors at a time.
+ */
 INLINE ivec ivec_load_int8(const int8_t *from) { return (ivec)(int32_t)*from; }
 INLINE void ivec_store_int8(int8_t *to, const ivec a[4]) {
     for (int i = 0; i < 4; i++) {
-        int32_t raised = (int32_t)a[i] < INT8_MIN ? INT8_MIN : (int32_t)a[i];
+        int32_t upper = (int32_t)a[i] >> 16;
+        int32_t raised = upper < INT8_MIN ? INT8_MIN : upper;
         to[i] = (int8_t)(raised > INT8_MAX ? INT8_MAX : raised);
     }
 }

@@ -1,7 +1,6 @@
 /* What each instruction set's header defines; scalar.h says what every operation means.
  *
  *   vec, ivec, mask   LANES floats, 32-bit integers and truth values
- *   UNROLL            vectors in one turn of the plain loop
  *   ISA_NAME(name)    a kernel's name in a profile
  *
  * Every operation gives the same bits in all of them. No pointer needs more than its element's

@@ -1,0 +1,87 @@
+/* Four vectors, which is what the general loops keep in registers, and their way in and out of the
+ * f32 and 16-bit formats. */
+#ifndef GRADSTEP_LOOPS_STRIP_H
+#define GRADSTEP_LOOPS_STRIP_H
+
+#include "rules/lanes.h"
+
+enum {
+    STRIP_VECTORS = 4,
+    STRIP = STRIP_VECTORS * LANES,
+    TILE_STRIPS = TILE / STRIP,
+    BF16_DROPPED_BITS = 16
+};
+
+typedef struct {
+    vec at[STRIP_VECTORS];
+} strip;
+
+#define FOR_EACH_VECTOR(i) _Pragma("GCC unroll 4") for (size_t i = 0; (i) < STRIP_VECTORS; (i)++)
+
+#define FOR_EACH_STRIP(s, count) _Pragma("GCC unroll 4") for (size_t s = 0; (s) < (count); (s)++)
+
+/* Of `count` values, how many lie in the `width` that start at `from`. */
+INLINE size_t count_within(size_t count, size_t from, size_t width) {
+    return count > from ? smaller(count - from, width) : 0;
+}
+
+/* Reads `count` values from element `at` on; the rest of the strip is zero. */
+INLINE void strip_load(strip *to, const void *array, gradstep_format format, size_t at,
+                       size_t count) {
+    if (format == GRADSTEP_FORMAT_F32) {
+        const float *from = (const float *)array + at;
+        FOR_EACH_VECTOR(i)
+            to->at[i] = vec_load(from + i * LANES, count_within(count, i * LANES, LANES));
+        return;
+    }
+    const uint16_t *from = (const uint16_t *)array + at;
+    uint16_t padded[STRIP];
+    if (count < STRIP) from = memcpy(memset(padded, 0, sizeof padded), from, count * sizeof *from);
+    if (format == GRADSTEP_FORMAT_BF16) {
+        FOR_EACH_VECTOR(i) to->at[i] = vec_load_bf16(from + i * LANES);
+    } else {
+        FOR_EACH_VECTOR(i) to->at[i] = vec_load_f16(from + i * LANES);
+    }
+}
+
+/* To f16 this rounds to nearest. To bf16 it truncates, so round the strip first. */
+INLINE void strip_store(void *array, gradstep_format format, size_t at, size_t count,
+                        const strip *from) {
+    if (format == GRADSTEP_FORMAT_F32) {
+        float *to = (float *)array + at;
+        FOR_EACH_VECTOR(i)
+            vec_store(to + i * LANES, from->at[i], count_within(count, i * LANES, LANES));
+        return;
+    }
+    uint16_t padded[STRIP];
+    uint16_t *to = count < STRIP ? padded : (uint16_t *)array + at;
+    if (format == GRADSTEP_FORMAT_BF16) {
+        vec_store_bf16(to, from->at);
+        vec_store_bf16(to + STRIP / 2, from->at + 2);
+    } else {
+        FOR_EACH_VECTOR(i) vec_store_f16(to + i * LANES, from->at[i]);
+    }
+    if (count < STRIP) memcpy((uint16_t *)array + at, padded, count * sizeof *padded);
+}
+
+/* A quick way to clear a strip of gradients: if their squares have a finite sum, none is bad. */
+INLINE bool surely_good(const strip *g, unsigned traits) {
+    vec sum = vec_mul(g->at[0], g->at[0]);
+    FOR_EACH_VECTOR(i) {
+        if (i == 0) continue;
+        /* A rule with a v needs the square anyway, and an addition spares the FMA units. */
+        sum = traits & KEEPS_V ? vec_add(sum, vec_mul(g->at[i], g->at[i]))
+                               : vec_fma(g->at[i], g->at[i], sum);
+    }
+    return __builtin_expect(mask_is_full(vec_less(sum, vec_splat(INFINITY))), true);
+}
+
+/* Readies a float for truncation to the nearest bf16, ties to even. */
+INLINE vec round_for_bf16(vec a) {
+    ivec odd = ivec_and(ivec_shift_right(vec_bits(a), BF16_DROPPED_BITS), ivec_splat(1));
+    ivec rounded = ivec_add(ivec_add(vec_bits(a), ivec_splat(0x7fff)), odd);
+    /* A carry could turn a NaN into a number. Doubled, it has its quiet bit in the half we keep. */
+    return vec_select(vec_less(vec_splat(-INFINITY), a), vec_from_bits(rounded), vec_add(a, a));
+}
+
+#endif

@@ -12,9 +12,9 @@ typedef struct {
     size_t field; /* its offset in gradstep_config */
     const char *help;
     option_type type;
+    bool excludes_highest;
     /* Numbers lie in [lowest, highest], or are their default. A highest of 0 sets no limit. */
     double lowest, highest;
-    bool excludes_highest;
     const char *const *choices; /* by value; NULL where a value is not allowed */
     size_t choice_count;
     bool (*applies)(const gradstep_config *config); /* NULL: always */

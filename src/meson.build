@@ -5,26 +5,24 @@ library_args = ['-fno-math-errno']
 really_scalar = ['-fno-tree-vectorize', '-fno-tree-slp-vectorize']
 instruction_sets = {'scalar': ['simd/scalar.c', really_scalar]}
 if host_machine.cpu_family() == 'x86_64'
-  avx512 = ['-mfma', '-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl']
+  # Has gcc interleave a strip's four vectors, as it does by itself for Arm.
+  interleaved = cc.get_id() == 'gcc' ? ['-fschedule-insns', '-fsched-pressure'] : []
+  avx2 = interleaved + ['-mavx2', '-mfma', '-mf16c']
   instruction_sets += {
     'scalar_fma': ['simd/scalar.c', really_scalar + ['-mfma', '-DSCALAR_WITH_FMA']],
-    'avx2': ['simd/avx2.c', ['-mavx2', '-mfma', '-mf16c']],
-    'avx512': ['simd/avx512.c', avx512],
-    'avx512_intel': ['simd/avx512.c', avx512 + ['-DFOR_SLOW_DIVIDER']],
+    'avx2': ['simd/avx2.c', avx2],
+    'avx512': ['simd/avx512.c', avx2 + ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl']],
   }
 elif host_machine.cpu_family() == 'aarch64'
   instruction_sets += {'neon': ['simd/neon.c', []]}
 endif
-
-# Has gcc interleave a strip's four vectors, as clang does by itself.
-interleaving = cc.get_id() == 'gcc' ? ['-fschedule-insns', '-fsched-pressure'] : []
 
 kernel_objects = []
 foreach name, set : instruction_sets
   kernel_objects += static_library(
     'kernels_' + name,
     set[0],
-    c_args: library_args + interleaving + set[1],
+    c_args: library_args + set[1],
     include_directories: library_headers,
     gnu_symbol_visibility: 'hidden',
     pic: true,

@@ -6,13 +6,7 @@
 
 #include <immintrin.h>
 
-#ifdef FOR_SLOW_DIVIDER
-#define ISA_NAME(name) name##_avx512_intel
-enum { SLOW_DIVIDER = true };
-#else
 #define ISA_NAME(name) name##_avx512
-enum { SLOW_DIVIDER = false };
-#endif
 enum { LANES = 16 };
 
 typedef __m512 vec;
@@ -95,11 +89,8 @@ INLINE vec sqrt_by_fma(vec a) {
     return _mm512_mask_mul_ps(root, is_small, root, vec_splat(0x1p-32F));
 }
 
-/* On AMD's cores, one root in four balances the divider and the FMA units. Intel's divider takes
- * twice as long, and is left only the divisions. */
-INLINE vec vec_sqrt(vec a, unsigned turn) {
-    return SLOW_DIVIDER || turn == 3 ? sqrt_by_fma(a) : _mm512_sqrt_ps(a);
-}
+/* One root in four balances the divider and the FMA units. */
+INLINE vec vec_sqrt(vec a, unsigned turn) { return turn == 3 ? sqrt_by_fma(a) : _mm512_sqrt_ps(a); }
 
 INLINE vec vec_load_bf16(const uint16_t *from) {
     ivec halves = _mm512_zextsi256_si512(_mm256_loadu_si256((const void *)from));

@@ -14,8 +14,7 @@ extern const kernel_set gradstep_kernels_scalar;
 /* The best comes first. */
 #if defined(__x86_64__)
 
-extern const kernel_set gradstep_kernels_scalar_fma, gradstep_kernels_avx2, gradstep_kernels_avx512,
-    gradstep_kernels_avx512_intel;
+extern const kernel_set gradstep_kernels_scalar_fma, gradstep_kernels_avx2, gradstep_kernels_avx512;
 
 /* The builtins also check that the system saves the wide registers. F16C came before AVX2 and FMA
  * on every maker's CPUs. */
@@ -25,10 +24,8 @@ static bool has_avx512(void) {
     return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
 }
-static bool has_intel_avx512(void) { return has_avx512() && __builtin_cpu_is("intel"); }
 
 static const build builds[] = {
-    {GRADSTEP_VARIANT_AVX512, &gradstep_kernels_avx512_intel, has_intel_avx512},
     {GRADSTEP_VARIANT_AVX512, &gradstep_kernels_avx512, has_avx512},
     {GRADSTEP_VARIANT_AVX2, &gradstep_kernels_avx2, has_avx2},
     {GRADSTEP_VARIANT_SCALAR, &gradstep_kernels_scalar_fma, has_fma},

@@ -160,8 +160,11 @@ static bool run_gnuplot(FILE *program, FILE *picture) {
     /* 127 is how a spawn that had to fork reports a missing program. */
     if (error == ENOENT || (WIFEXITED(status) && WEXITSTATUS(status) == 127))
         cli_error("plots need gnuplot; on Debian or Ubuntu: sudo apt install gnuplot-nox");
+    else if (error)
+        cli_error("cannot run gnuplot: %s", strerror(error));
     else
-        cli_error("gnuplot failed%s%s", error ? ": " : "", error ? strerror(error) : "");
+        cli_error("gnuplot failed%s%s", WIFSIGNALED(status) ? ": " : "",
+                  WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "");
     return false;
 }
 

@@ -1,0 +1,182 @@
+#include "load.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "csv_writer.h"
+
+enum { MAX_NAME_BYTES = 1024 };
+
+/* Far outside any measurement, and near enough that ratios of times stay finite. */
+static const double shortest_ns = 1e-9, longest_ns = 1e12;
+static const double largest_count = 1e18;
+
+const char *const level_names[LEVELS] = {"L1", "L2", "L3", "DRAM"};
+
+struct text_block {
+    struct text_block *next;
+    char text[];
+};
+
+typedef struct {
+    csv_reader *reader;
+    result_set *set;
+    size_t cell_of[RESULT_COLUMNS]; /* SIZE_MAX for a column that the file lacks */
+    result_row row;                 /* keeps the last row's text, which most rows repeat */
+} loader;
+
+static bool read_header(loader *load) {
+    for (size_t i = 0; i < RESULT_COLUMNS; i++) {
+        const result_column *column = &result_columns[i];
+        if (!csv_reader_column(load->reader, column->name, &load->cell_of[i])) return false;
+        if (column->required && load->cell_of[i] == SIZE_MAX)
+            return csv_reader_fail(load->reader, "no column \"%s\"", column->name);
+    }
+    return true;
+}
+
+static bool read_text(loader *load, const result_column *column, const char *cell,
+                      const char **field) {
+    cell = csv_unguarded(cell);
+    if (*field && strcmp(*field, cell) == 0) return true;
+    size_t bytes = strlen(cell);
+    if (bytes > MAX_NAME_BYTES && field != &load->row.host_ns_per_param)
+        return csv_reader_fail(load->reader, "%s is over %d bytes", column->name, MAX_NAME_BYTES);
+    if (mbstowcs(NULL, cell, 0) == (size_t)-1)
+        return csv_reader_fail(load->reader, "%s is not UTF-8 text; save the file as \"CSV UTF-8\"",
+                               column->name);
+    struct text_block *block = malloc(sizeof *block + bytes + 1);
+    if (!block) return csv_reader_fail(load->reader, "out of memory");
+    for (size_t i = 0; i < bytes; i++)
+        block->text[i] = (char)(iscntrl((unsigned char)cell[i]) ? ' ' : cell[i]);
+    block->text[bytes] = '\0';
+    block->next = load->set->texts;
+    load->set->texts = block;
+    *field = block->text;
+    return true;
+}
+
+static bool read_count(loader *load, size_t i, const char *cell, uint64_t *field) {
+    const result_column *column = &result_columns[i];
+    double value = 0;
+    if (!*cell && column->required)
+        return csv_reader_fail(load->reader, "%s is empty", column->name);
+    /* Through a double, since spreadsheets save large counts as 1.37439E+11. */
+    if (*cell && !csv_reader_number(load->reader, load->cell_of[i], column->name, &value))
+        return false;
+    if (value < 0 || value > largest_count || value != floor(value))
+        return csv_reader_fail(load->reader, "%s is \"%.40s\", which is not a count", column->name,
+                               cell);
+    *field = (uint64_t)value;
+    return true;
+}
+
+static bool read_flag(loader *load, const result_column *column, const char *cell, bool *field) {
+    *field = strcmp(cell, "1") == 0 || strcasecmp(cell, "true") == 0;
+    return *field || strcmp(cell, "0") == 0 || strcasecmp(cell, "false") == 0 ||
+           csv_reader_fail(load->reader, "%s is \"%.40s\", not 0 or 1", column->name, cell);
+}
+
+static bool read_cell(loader *load, const csv_row *cells, size_t i) {
+    const result_column *column = &result_columns[i];
+    const char *cell = load->cell_of[i] == SIZE_MAX ? "" : cells->cells[load->cell_of[i]];
+    void *field = (char *)&load->row + column->offset;
+    switch (column->type) {
+    case RESULT_TEXT:
+        return read_text(load, column, cell, field);
+    case RESULT_COUNT:
+        return read_count(load, i, cell, field);
+    case RESULT_FLAG:
+        return read_flag(load, column, cell, field);
+    case RESULT_NUMBER:
+        *(double *)field = NAN;
+        return !*cell || csv_reader_number(load->reader, load->cell_of[i], column->name, field);
+    }
+    return false;
+}
+
+static bool check_times(csv_reader *reader, result_row *row) {
+    if (!(row->ns_per_param >= shortest_ns && row->ns_per_param <= longest_ns))
+        return csv_reader_fail(reader, "ns_per_param must be a time above 0");
+    if (isnan(row->ns_low)) row->ns_low = row->ns_per_param;
+    if (isnan(row->ns_high)) row->ns_high = row->ns_per_param;
+    if (row->ns_low > row->ns_high)
+        return csv_reader_fail(reader, "ns_low (%g) is above ns_high (%g)", row->ns_low,
+                               row->ns_high);
+    row->ns_low = fmax(shortest_ns, fmin(row->ns_low, row->ns_per_param));
+    row->ns_high = fmin(longest_ns, fmax(row->ns_high, row->ns_per_param));
+
+    const char *hosts = row->host_ns_per_param;
+    for (result_host host; *hosts;)
+        if (!result_next_host(&hosts, &host))
+            return csv_reader_fail(reader, "host_ns_per_param has \"%.40s\", not rankN=TIME",
+                                   hosts);
+    return true;
+}
+
+static bool check_row(csv_reader *reader, result_row *row) {
+    if (row->format != RESULT_FORMAT)
+        return csv_reader_fail(reader, "format is %" PRIu64 ", and this release reads format %d",
+                               row->format, RESULT_FORMAT);
+    if (!*row->machine || !*row->rule || !*row->variant || !*row->workload)
+        return csv_reader_fail(reader, "machine, rule, variant and workload may not be empty");
+    if (!row->params || !row->threads || !row->ranks)
+        return csv_reader_fail(reader, "params, threads and ranks must be at least 1");
+    for (size_t i = 0; i < LEVELS; i++)
+        if (strcasecmp(row->level, level_names[i]) == 0) {
+            row->level = level_names[i];
+            return check_times(reader, row);
+        }
+    return csv_reader_fail(reader, "level is \"%.40s\", not L1, L2, L3 or DRAM", row->level);
+}
+
+static bool read_row(loader *load, const csv_row *cells) {
+    for (size_t i = 0; i < RESULT_COLUMNS; i++)
+        if (!read_cell(load, cells, i)) return false;
+    if (!check_row(load->reader, &load->row)) return false;
+
+    result_set *set = load->set;
+    if (set->count == set->capacity) {
+        size_t capacity = 2 * set->capacity + 1;
+        result_row *rows = realloc(set->rows, capacity * sizeof *rows);
+        if (!rows) return csv_reader_fail(load->reader, "out of memory");
+        set->rows = rows;
+        set->capacity = capacity;
+    }
+    set->rows[set->count++] = load->row;
+    return true;
+}
+
+static bool read_table(loader *load) {
+    size_t rows_before = load->set->count;
+    csv_row cells;
+    for (csv_event event; (event = csv_reader_next(load->reader, &cells)) != CSV_END;) {
+        if (event == CSV_FAILED) return false;
+        if (!(event == CSV_HEADER ? read_header(load) : read_row(load, &cells))) return false;
+    }
+    return load->set->count > rows_before ||
+           csv_reader_fail(load->reader, "no results below the header");
+}
+
+bool results_load(FILE *in, const char *name, result_set *set) {
+    loader load = {.reader = csv_reader_open(in, name, "ns_per_param"), .set = set};
+    bool loaded = load.reader && read_table(&load);
+    if (!loaded)
+        snprintf(set->error, sizeof set->error, "%s",
+                 load.reader ? csv_reader_error(load.reader) : "out of memory");
+    csv_reader_close(load.reader);
+    return loaded;
+}
+
+void results_free(result_set *set) {
+    for (struct text_block *block = set->texts, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+    free(set->rows);
+    *set = (result_set){0};
+}

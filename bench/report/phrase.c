@@ -1,0 +1,104 @@
+#include "phrase.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+enum { LONGEST_LIST = 100 };
+
+static bool continues_character(char byte) { return ((unsigned char)byte & 0xC0) == 0x80; }
+
+phrase phrase_format(const char *format, ...) {
+    phrase result;
+    va_list arguments;
+    va_start(arguments, format);
+    int bytes = vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    if (bytes >= (int)sizeof result.text) {
+        char *end = result.text + sizeof result.text - sizeof "...";
+        while (continues_character(*end)) end--;
+        memcpy(end, "...", sizeof "...");
+    }
+    return result;
+}
+
+bool phrase_list_is_full(const phrase *list) {
+    size_t bytes = strlen(list->text);
+    return bytes > LONGEST_LIST && strcmp(list->text + bytes - strlen("..."), "...") == 0;
+}
+
+void phrase_list_add(phrase *list, const char *item) {
+    size_t bytes = strlen(list->text);
+    if (phrase_list_is_full(list)) return;
+    if (strstr(phrase_format(", %s, ", list->text).text, phrase_format(", %s, ", item).text))
+        return;
+    *list =
+        phrase_format("%s%s%s", list->text, bytes ? ", " : "", bytes > LONGEST_LIST ? "..." : item);
+}
+
+static const char *skip_characters(const char *text, size_t count) {
+    for (; count > 0 && *text; count--)
+        for (text++; continues_character(*text);) text++;
+    return text;
+}
+
+phrase phrase_shortened(const char *text, size_t characters) {
+    size_t length = 0;
+    for (const char *c = text; *c; c++) length += !continues_character(*c);
+    if (length <= characters) return phrase_format("%s", text);
+    size_t head = characters / 2, tail = characters - head - 1;
+    return phrase_format("%.*s…%s", (int)(skip_characters(text, head) - text), text,
+                         skip_characters(text, length - tail));
+}
+
+phrase phrase_number(double number) {
+    if (!isfinite(number)) return phrase_format("-");
+    /* The factor counts 9.996 as the 10.0 that it rounds to. */
+    int decimals = number > 0 ? 2 - (int)floor(log10(number * 1.0005)) : 0;
+    return phrase_format("%.*f", decimals > 0 ? decimals : 0, number);
+}
+
+phrase phrase_times(double ratio) {
+    if (!isfinite(ratio)) return phrase_number(ratio);
+    return phrase_format("%.*f×", ratio < 0.1 ? 3 : ratio < 9.995 ? 2 : ratio < 99.95, ratio);
+}
+
+phrase phrase_percent(double fraction) {
+    return isfinite(fraction) ? phrase_format("%.0f%%", 100 * fraction) : phrase_number(fraction);
+}
+
+static phrase in_units(double amount, double step, const char *const *units) {
+    if (!isfinite(amount)) return phrase_number(amount);
+    for (; units[1] && amount >= 999.5; units++) amount /= step;
+    return phrase_format("%s %s", phrase_number(amount).text, *units);
+}
+
+phrase phrase_seconds(double seconds) {
+    return in_units(seconds * 1e9, 1000, (const char *const[]){"ns", "µs", "ms", "s", NULL});
+}
+
+phrase phrase_bytes(double bytes) {
+    return in_units(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
+}
+
+phrase phrase_count(uint64_t count, const char *noun) {
+    return phrase_format("%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+phrase phrase_spec(const result_row *row) {
+    return phrase_format("%s%s%s%s", row->rule, *row->options ? ":" : "", row->options,
+                         row->cold ? " (cold caches)" : "");
+}
+
+phrase phrase_workload(const result_row *row) {
+    if (strcmp(row->workload, "flat") != 0) return phrase_format("%s", row->workload);
+    uint64_t size = row->params;
+    const char *const *suffix = (const char *const[]){"", "K", "M", "G", NULL};
+    for (; suffix[1] && size % 1024 == 0; suffix++) size /= 1024;
+    return phrase_format("%" PRIu64 "%s", size, *suffix);
+}
+
+phrase phrase_job(const result_row *row) {
+    return phrase_format("%s, %s", phrase_spec(row).text, phrase_workload(row).text);
+}

@@ -1,0 +1,177 @@
+#include "projection.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "cli.h"
+
+static const double enough_of_best_speed = 0.95;
+
+static bool config_of(const result_row *row, gradstep_config *config) {
+    phrase text = phrase_format("%s%s%s", row->rule, *row->options ? ":" : "", row->options);
+    return gradstep_config_parse(config, text.text) == GRADSTEP_OK;
+}
+
+static bool same_work(const gradstep_config *a, const gradstep_config *b) {
+    return a->rule == b->rule && a->grads == b->grads && a->weights == b->weights &&
+           a->copy == b->copy && a->state == b->state && a->nesterov == b->nesterov &&
+           a->eps_inside == b->eps_inside && a->zero_grads == b->zero_grads &&
+           a->skip_nonfinite == b->skip_nonfinite && (a->clip_norm != 0) == (b->clip_norm != 0) &&
+           (a->average != 0) == (b->average != 0);
+}
+
+const spec *projection_find_spec(const study *all, const char *text) {
+    gradstep_config wanted = cli_spec("--rule", text), config;
+    if (wanted.variant != GRADSTEP_VARIANT_AUTO || wanted.threads != 0)
+        cli_exit(CLI_BAD_INPUT, "--rule %s: leave out variant and threads; the report picks them",
+                 text);
+    char canonical[GRADSTEP_SPEC_BYTES];
+    gradstep_config_format(&wanted, canonical, sizeof canonical);
+    const spec *alike = NULL;
+    phrase measured = {""};
+    for (const spec *rule = all->specs; rule < all->specs + all->spec_count; rule++) {
+        if (strcmp(phrase_spec(rule->row).text, canonical) == 0) return rule;
+        if (!alike && config_of(rule->row, &config) && same_work(&wanted, &config)) alike = rule;
+        phrase_list_add(&measured, phrase_spec(rule->row).text);
+    }
+    if (alike) return alike;
+    cli_exit(CLI_BAD_INPUT,
+             "the files have no rows for %s (they have %s); measure it with: "
+             "gradstep-bench --rule %s",
+             canonical, measured.text, canonical);
+}
+
+static double format_bytes(gradstep_format format) {
+    if (format == GRADSTEP_FORMAT_NONE) return 0;
+    return format == GRADSTEP_FORMAT_F32 ? 4 : 2;
+}
+
+/* Weights, gradients, any copy, and the state; NaN for a spec that this release doesn't know. */
+static double bytes_needed(const spec *rule, uint64_t params) {
+    gradstep_config config;
+    gradstep_state state;
+    if (!config_of(rule->row, &config) ||
+        gradstep_state_init(&state, &config, params) != GRADSTEP_OK)
+        return NAN;
+    double each =
+        format_bytes(config.weights) + format_bytes(config.grads) + format_bytes(config.copy);
+    return each * (double)params + (double)(state.m_bytes + state.v_bytes + state.average_bytes);
+}
+
+typedef struct {
+    const result_row *fastest, *enough; /* NULL without DRAM rows */
+    size_t teams;
+} projection;
+
+static projection project_trial(const trial *run) {
+    projection result = {0};
+    for (const result_row *row = NULL; (row = trial_next_team(run, row));) {
+        /* A step that more threads' caches would hold says nothing about a large one. */
+        if (row->level != level_names[LEVEL_DRAM]) return (projection){0};
+        if (!result.fastest || row->ns_per_param < result.fastest->ns_per_param)
+            result.fastest = row;
+        result.teams++;
+    }
+    if (!result.fastest) return result;
+    do result.enough = trial_next_team(run, result.enough);
+    while (result.enough->ns_per_param * enough_of_best_speed > result.fastest->ns_per_param);
+    return result;
+}
+
+/* From the largest workload, among those that ran on the most thread counts. */
+static projection project(const spec *rule, const machine *on) {
+    projection chosen = {0};
+    for (const job *work = rule->jobs; work < rule->jobs + rule->count; work++) {
+        const trial *run = job_trial(work, on);
+        projection next = run ? project_trial(run) : (projection){0};
+        if (next.fastest &&
+            (next.teams > chosen.teams || (chosen.fastest && next.teams == chosen.teams &&
+                                           next.fastest->params > chosen.fastest->params)))
+            chosen = next;
+    }
+    return chosen;
+}
+
+static double seconds_for(const result_row *row, uint64_t params) {
+    return row->ns_per_param * 1e-9 * (double)params;
+}
+
+static bool fits(const machine *on, double bytes) { return bytes <= (double)on->row->memory_bytes; }
+
+static phrase model_name(uint64_t params) {
+    double amount = (double)params;
+    const char *const *suffix = (const char *const[]){"", "K", "M", "B", "T", NULL};
+    for (; suffix[1] && amount >= 1000; suffix++) amount /= 1000;
+    return phrase_format("%g%s", amount, *suffix);
+}
+
+void projection_check(const study *all, uint64_t params) {
+    for (size_t m = 0; m < all->machine_count; m++)
+        if (project(all->featured, &all->machines[m]).fastest) return;
+    cli_exit(CLI_BAD_INPUT,
+             "cannot extrapolate to %s: no machine has real (not emulated) DRAM rows for %s; run "
+             "gradstep-bench with its default sizes",
+             model_name(params).text, phrase_spec(all->featured->row).text);
+}
+
+void projection_finding(document *doc, const study *all, uint64_t params) {
+    double bytes = bytes_needed(all->featured, params);
+    const machine *best = NULL;
+    const result_row *best_row = NULL;
+    for (const machine *on = all->machines; on < all->machines + all->machine_count; on++) {
+        const result_row *row = project(all->featured, on).fastest;
+        if (!row) continue;
+        if (best &&
+            (fits(on, bytes) == fits(best, bytes) ? row->ns_per_param >= best_row->ns_per_param
+                                                  : fits(best, bytes)))
+            continue;
+        best = on;
+        best_row = row;
+    }
+    if (!best) return;
+    const char *room = fits(best, bytes) ? "which fits" : "which does NOT fit";
+    document_write(doc, BLOCK_FINDING,
+                   "Extrapolated to %s parameters, one %s step takes %s on %s, and needs %s of "
+                   "memory, %s.",
+                   model_name(params).text, phrase_spec(best_row).text,
+                   phrase_seconds(seconds_for(best_row, params)).text, best->label.text,
+                   phrase_bytes(bytes).text, isnan(bytes) ? "if it fits" : room);
+}
+
+static void write_line(document *doc, const study *all, const machine *on, uint64_t params) {
+    projection result = project(all->featured, on);
+    double bytes = bytes_needed(all->featured, params);
+    document_row(doc, ROW_BODY);
+    document_cell(doc, "%s", on->label.text);
+    if (result.fastest)
+        document_cell(doc, "%s", phrase_number(seconds_for(result.fastest, params)).text);
+    else
+        document_cell(doc, on->row->emulated ? "emulated" : "no DRAM rows");
+    document_cell(doc, "%s", phrase_bytes((double)on->row->memory_bytes).text);
+    document_cell(doc, isnan(bytes) ? "-" : fits(on, bytes) ? "yes" : "NO");
+    if (!result.fastest) {
+        document_cells(doc, (const char *[]){"-", "-", NULL});
+        return;
+    }
+    document_cell(doc, "%" PRIu64, result.enough->threads);
+    document_cell(doc, "%s", phrase_workload(result.fastest).text);
+}
+
+void projection_section(document *doc, const study *all, uint64_t params) {
+    document_write(doc, BLOCK_HEADING, "%s for %s parameters (extrapolated)",
+                   phrase_spec(all->featured->row).text, model_name(params).text);
+    document_write(doc, BLOCK_PARAGRAPH,
+                   "%" PRIu64 " parameters need %s for weights, gradients and optimizer state; "
+                   "activations come on top. The times are extrapolated from each machine's DRAM "
+                   "rows, and hold only for a model that fits in memory and not in a cache. The "
+                   "threads are the fewest measured that reach %s of the best speed.",
+                   params, phrase_bytes(bytes_needed(all->featured, params)).text,
+                   phrase_percent(enough_of_best_speed).text);
+    document_table(doc, 1);
+    document_row(doc, ROW_HEAD);
+    document_cells(doc, (const char *[]){"", "seconds a step", "memory", "fits", "threads",
+                                         "measured on", NULL});
+    for (size_t m = 0; m < all->machine_count; m++) write_line(doc, all, &all->machines[m], params);
+    document_end_table(doc);
+}

@@ -1,0 +1,58 @@
+# Horizontal bars in panels side by side, which share their rows. Lengths are in pixels.
+# $bars: panel, series, row, value, label.
+# $rows: row, whether it is a heading, label.
+left = 44 + 7.4 * label_characters
+gap = 20
+top = 92
+bottom = 58
+panel_width = (width - left - 24 - gap * (panels - 1)) / (1.0 * panels)
+
+# The axis runs past the longest bar, by the room that its label takes.
+room = panel_width / (panel_width - (is_ratio ? 84 : 64))
+base = is_ratio ? 1 : 0
+if (is_ratio) {
+    x_from = (x_low < 1 ? x_low : 1) / 1.02
+    x_to = x_from * ((x_high > 2 ? x_high : 2) / x_from)**room
+    set logscale x
+    set xtics ("1×" 1)
+    step = x_to / x_from > 2**(panel_width / 40) ? 2 : 1
+    set for [k=-10:20:step] xtics add (sprintf("%g×", 2.0**k) 2.0**k)
+} else {
+    x_from = 0
+    x_to = x_high * room
+    set format x "%g"
+}
+set xrange [x_from:x_to]
+set yrange [row_count - 0.4:-0.6]
+set xtics offset 0, 0.3
+unset ytics
+unset key
+# With this, NaN hides a bar. A label is hidden by a place off the plot: NaN crashes gnuplot 5.4.
+unset datafile
+set datafile separator tab
+set border 1
+
+set multiplot
+set tmargin at screen 1 - up(top)
+set bmargin at screen up(bottom)
+do for [p=1:panels] {
+    x0 = left + (p - 1) * (panel_width + gap)
+    set lmargin at screen across(x0)
+    set rmargin at screen across(x0 + panel_width)
+    set label 1 value("panel_".p) at first base, graph 1 offset 0, 0.9 font "sans-serif:Bold" \
+        textcolor rgb ink
+    plot $bars using 4:($1 == p ? $3 : NaN):($4 == base ? base * (x_to / x_from)**(2 / panel_width) : base):4:\
+            ($3 - 0.36):($3 + 0.36):(colour($2)) with boxxyerror \
+            fillstyle solid noborder linecolor rgb variable, \
+        $bars using ($4 > base ? $4 : base):($1 == p ? $3 : -9):5 with labels left \
+            offset 0.7, 0 textcolor rgb ink
+}
+
+eval whole_page
+row_y(row) = top + (row + 0.6) * (height - top - bottom) / (row_count + 0.2)
+set label 3 x_label at (left + width - 24) / 2, height - 16 center textcolor rgb muted
+plot $rows using (width / 2):($2 > 0 ? row_y($1) : NaN):(width / 2 - 20):(9.5) with boxxyerror \
+        fillcolor rgb "#F0F2F5" fillstyle solid noborder, \
+    $rows using (24):($2 > 0 ? row_y($1) : -9):3 with labels left font "sans-serif:Bold" textcolor rgb ink, \
+    $rows using (left - 10):($2 > 0 ? -9 : row_y($1)):3 with labels right textcolor rgb ink
+unset multiplot

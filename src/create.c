@@ -54,7 +54,7 @@ static gradstep_status take_tensors(gradstep_optimizer *optimizer, const gradste
 }
 
 static gradstep_status plan_work(gradstep_optimizer *optimizer) {
-    optimizer->team = gradstep_plan_team(optimizer);
+    gradstep_plan_team(optimizer);
     optimizer->all.cuts = calloc((size_t)optimizer->team + 1, sizeof(place));
     optimizer->with_grads.cuts = calloc((size_t)optimizer->team + 1, sizeof(place));
     if (!optimizer->all.cuts || !optimizer->with_grads.cuts)

@@ -17,7 +17,8 @@ typedef struct {
 
     /* The extras, which only the general loops look at. */
     bool zero_grads;
-    float grad_scale, coupled_decay, average_share;
+    float grad_scale, clip; /* apart, since their product can underflow */
+    float coupled_decay, average_share;
     gradstep_format grads, weights, copy;
     uint64_t noise_key;
 } coefficients;

@@ -28,6 +28,7 @@ struct gradstep_optimizer {
     size_t group_count, tensor_count;
 
     uint32_t team;        /* threads in a parallel region, whether or not they all have a share */
+    uint32_t region_ns;   /* what opening one costs */
     work_plan all;        /* every tensor: who touches what first */
     work_plan with_grads; /* what a step runs; the same while no tensor sits out */
 
@@ -63,7 +64,7 @@ gradstep_status gradstep_overlap_check_grads(const gradstep_optimizer *optimizer
 gradstep_status gradstep_arena_allocate(gradstep_optimizer *optimizer);
 
 /* plan.c: how many threads a region has, and who takes what. */
-uint32_t gradstep_plan_team(const gradstep_optimizer *optimizer);
+void gradstep_plan_team(gradstep_optimizer *optimizer);
 uint32_t gradstep_plan_count(const gradstep_optimizer *optimizer, bool only_with_grads);
 void gradstep_plan_shares(const gradstep_optimizer *optimizer, bool only_with_grads,
                           work_plan *plan);

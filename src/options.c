@@ -59,7 +59,7 @@ static const option options[] = {
     {KEY(weights, "format of the weights: f32, bf16"), CHOICE(weight_formats)},
     {KEY(grads, "format of the gradients: f32, bf16, f16"), CHOICE(grad_formats)},
     {KEY(grad_scale, "multiplies every gradient first (1)"), REAL(-1e30, 1e30)},
-    {KEY(clip_norm, "largest norm of all gradients together (off)"), REAL(1e-18, 1e30)},
+    {KEY(clip_norm, "largest norm of all gradients together (off)"), REAL(1e-9, 1e30)},
     {KEY(skip_nonfinite, "1: a step with a bad gradient changes nothing"), FLAG},
     {KEY(zero_grads, "1: a step leaves the gradients zero"), FLAG},
     {KEY(average, "decay of a running average of the weights (off)"), BELOW_ONE},

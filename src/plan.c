@@ -3,19 +3,21 @@
 #include "optimizer.h"
 #include "team.h"
 
-/* Work is counted in the bytes that a core could stream from its L2 in the same time: some 100 a
- * nanosecond. The figures are those of fast cores, so a slower one only gains more from threads. */
+/* Work is counted in units of about 6 ps: the time in which a fast core streams one byte through
+ * its L2. A slower core, or data further out, only gains more from threads. */
 enum {
-    TENSOR_WORK = 500,   /* a kernel call */
-    REGION_WORK = 100000 /* waking and joining two threads; each doubling adds as much again */
+    WORK_PER_NS = 160,
+    ROOT_WORK = 40,          /* a square root and a division, which hide the traffic beside them */
+    TENSOR_WORK = 800,       /* a kernel call */
+    SMALLEST_SHARE = 1 << 17 /* below this a thread spends as long on starting as on working */
 };
 
 static uint64_t parameter_work(const gradstep_optimizer *optimizer, const gradstep_config *config) {
-    unsigned traits = rule_traits(config);
-    uint64_t bytes = 12 + (traits & KEEPS_M ? 8U : 0) + (traits & KEEPS_V ? 12U : 0) +
-                     (config->average != 0 ? 8U : 0) + (needs_norm(config) ? 4U : 0);
+    unsigned traits = rule_traits(config), lanes = optimizer->kernels->lanes;
+    uint64_t work = traits & KEEPS_V ? ROOT_WORK : 12 + (traits & KEEPS_M ? 8U : 0);
+    work += (config->average != 0 ? 8U : 0) + (needs_norm(config) ? 4U : 0);
     /* Eight lanes keep up with the cache. */
-    return optimizer->kernels->lanes >= 8 ? bytes : bytes * (8 / optimizer->kernels->lanes + 1) / 2;
+    return lanes >= 8 ? work : work * (8 / lanes + 1) / 2;
 }
 
 static uint64_t tensor_work(const gradstep_optimizer *optimizer, size_t tensor,
@@ -32,30 +34,31 @@ static uint64_t total_work(const gradstep_optimizer *optimizer, bool only_with_g
     return total;
 }
 
-/* A region must save more than it costs, with a margin, and each share must outlast its own start.
- */
-static uint32_t shares_that_pay(const gradstep_optimizer *optimizer, uint64_t work, uint32_t team) {
-    uint64_t region = 0;
-    for (uint32_t threads = 1; threads < team; threads *= 2) region += REGION_WORK;
-    if (needs_norm(optimizer->groups)) region += region / 2;
-    uint64_t shares = work / REGION_WORK < team ? work / REGION_WORK : team;
-    return shares > 1 && work - work / shares > 2 * region ? (uint32_t)shares : 1;
+/* A region must save a third more than it costs; the norm's barrier adds half as much again. */
+static uint32_t shares_that_pay(const gradstep_optimizer *optimizer, uint64_t work) {
+    uint64_t shares =
+        work / SMALLEST_SHARE < optimizer->team ? work / SMALLEST_SHARE : optimizer->team;
+    if (shares < 2) return 1;
+    uint64_t cost =
+        (uint64_t)optimizer->region_ns * WORK_PER_NS * (needs_norm(optimizer->groups) ? 6 : 4) / 3;
+    return work - work / shares > cost ? (uint32_t)shares : 1;
 }
 
-uint32_t gradstep_plan_team(const gradstep_optimizer *optimizer) {
-    /* Small optimizers are spared the look at the container's quota. */
-    if (shares_that_pay(optimizer, total_work(optimizer, false), 2) == 1) return 1;
-    return gradstep_team_size(optimizer->groups->threads);
+void gradstep_plan_team(gradstep_optimizer *optimizer) {
+    /* Small optimizers start no threads, and are spared the look at the container's quota. */
+    bool small = total_work(optimizer, false) / SMALLEST_SHARE < 2;
+    optimizer->team = small ? 1 : gradstep_team_size(optimizer->groups->threads);
+    optimizer->region_ns = gradstep_team_region_ns(optimizer->team);
 }
 
 uint32_t gradstep_plan_count(const gradstep_optimizer *optimizer, bool only_with_grads) {
-    return shares_that_pay(optimizer, total_work(optimizer, only_with_grads), optimizer->team);
+    return shares_that_pay(optimizer, total_work(optimizer, only_with_grads));
 }
 
 void gradstep_plan_shares(const gradstep_optimizer *optimizer, bool only_with_grads,
                           work_plan *plan) {
     uint64_t total = total_work(optimizer, only_with_grads);
-    plan->shares = shares_that_pay(optimizer, total, optimizer->team);
+    plan->shares = shares_that_pay(optimizer, total);
     plan->cuts[0] = (place){0, 0};
     plan->cuts[plan->shares] = (place){optimizer->tensor_count, 0};
 

@@ -13,8 +13,8 @@ static double newest_share(double beta, gradstep_start start, uint64_t step) {
 
 static bool is_plain(const gradstep_config *config, const coefficients *c) {
     return !rounds_stochastically(config) && c->grads == GRADSTEP_FORMAT_F32 &&
-           c->copy == GRADSTEP_FORMAT_NONE && c->grad_scale == 1 && c->coupled_decay == 0 &&
-           config->average == 0 && !c->zero_grads;
+           c->copy == GRADSTEP_FORMAT_NONE && c->grad_scale == 1 && c->clip == 1 &&
+           c->coupled_decay == 0 && config->average == 0 && !c->zero_grads;
 }
 
 void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const gradstep_config *config,
@@ -33,7 +33,8 @@ void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const grads
         .nesterov = config->nesterov,
         .eps_inside = config->eps_inside,
         .zero_grads = config->zero_grads,
-        .grad_scale = (float)(config->grad_scale * clip),
+        .grad_scale = (float)config->grad_scale,
+        .clip = (float)clip,
         .grads = config->grads,
         .weights = config->weights,
         .copy = config->copy,

@@ -8,7 +8,9 @@
 static inline double power(double base, uint64_t exponent) {
     double result = 1;
     for (; exponent; exponent /= 2) {
-        if (exponent % 2) result *= base;
+        /* Not a branch, which the step count's changing bits would defeat. */
+        const double factors[] = {1, base};
+        result *= factors[exponent % 2];
         base *= base;
     }
     return result;

@@ -1,10 +1,10 @@
 /* Configs as text: RULE[:key=value,...]. */
 #include "config.h"
 #include "error.h"
-#include "simd/float_mode.h"
 
 #include <ctype.h>
 #include <errno.h>
+#include <fenv.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <stdio.h>
@@ -15,18 +15,20 @@
 /* strtod and printf follow the thread's locale and rounding mode, and specs must not. */
 typedef struct {
     locale_t locale;
-    float_mode mode;
+    fenv_t floating_point;
 } host_settings;
 
 static gradstep_status enter_neutral_settings(host_settings *host) {
     locale_t neutral = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!neutral) return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for the C locale");
-    *host = (host_settings){uselocale(neutral), float_mode_enter()};
+    host->locale = uselocale(neutral);
+    fegetenv(&host->floating_point);
+    fesetenv(FE_DFL_ENV);
     return GRADSTEP_OK;
 }
 
 static void restore_settings(const host_settings *host) {
-    float_mode_leave(host->mode);
+    fesetenv(&host->floating_point);
     freelocale(uselocale(host->locale));
 }
 

@@ -19,6 +19,7 @@ static void run_alone(uint32_t shares, const team_job *job) {
 
 #include <omp.h>
 #include <pthread.h>
+#include <time.h>
 
 /* After a fork, libgomp waits forever for threads that the child doesn't have. They may be the
  * host's, started before any optimizer, so the watch begins when the library loads. */
@@ -63,6 +64,35 @@ void gradstep_team_run(uint32_t team, uint32_t shares, const team_job *job) {
     }
 }
 
+static uint64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static void do_nothing(void *context, uint32_t share) { (void)context, (void)share; }
+
+uint32_t gradstep_team_region_ns(uint32_t team) {
+    enum { CAP_NS_PER_DOUBLING = 4500, BATCHES = 3, REGIONS = 4 };
+    static _Atomic uint32_t measured[32]; /* by the team's doublings */
+    uint32_t doublings = 0;
+    while (1U << doublings < team) doublings++;
+    uint32_t best = doublings * CAP_NS_PER_DOUBLING;
+    if (gradstep_team_threads(team) == 1) return best;
+    if (measured[doublings]) return measured[doublings];
+
+    for (int batch = 0; batch < BATCHES; batch++) {
+        uint64_t start = now_ns();
+        for (int i = 0; i < REGIONS; i++)
+            gradstep_team_run(team, team, &(team_job){.last = do_nothing});
+        /* A real step's threads also fetch their job from the calling core, which triples the cost.
+         */
+        uint64_t ns = (now_ns() - start) / REGIONS * 3;
+        if (ns < best) best = (uint32_t)ns;
+    }
+    return measured[doublings] = best;
+}
+
 #else
 
 uint32_t gradstep_team_size(uint32_t threads) {
@@ -71,6 +101,11 @@ uint32_t gradstep_team_size(uint32_t threads) {
 }
 
 uint32_t gradstep_team_threads(uint32_t shares) { return gradstep_team_size(shares); }
+
+uint32_t gradstep_team_region_ns(uint32_t team) {
+    (void)team;
+    return 0;
+}
 
 void gradstep_team_run(uint32_t team, uint32_t shares, const team_job *job) {
     (void)team;

@@ -64,9 +64,8 @@ INLINE bool load_gradients(const coefficients *c, const piece *p, unsigned trait
                            size_t count, strip *g, mask good[STRIP_VECTORS]) {
     strip_load(g, p->grads, c->grads, at, count);
     if (c->zero_grads) clear_gradients(c, p, at, count);
-    if (c->grad_scale != 1) {
-        FOR_EACH_VECTOR(i) g->at[i] = vec_mul(g->at[i], vec_splat(c->grad_scale));
-    }
+    if (c->grad_scale != 1) strip_scale(g, c->grad_scale);
+    if (c->clip != 1) strip_scale(g, c->clip);
     mask all_good = mask_full();
     FOR_EACH_VECTOR(i) good[i] = all_good;
     if (surely_good(g, traits)) return true;

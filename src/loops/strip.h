@@ -64,6 +64,10 @@ INLINE void strip_store(void *array, gradstep_format format, size_t at, size_t c
     if (count < STRIP) memcpy((uint16_t *)array + at, padded, count * sizeof *padded);
 }
 
+INLINE void strip_scale(strip *values, float factor) {
+    FOR_EACH_VECTOR(i) values->at[i] = vec_mul(values->at[i], vec_splat(factor));
+}
+
 /* A quick way to clear a strip of gradients: if their squares have a finite sum, none is bad. */
 INLINE bool surely_good(const strip *g, unsigned traits) {
     vec sum = vec_mul(g->at[0], g->at[0]);

@@ -1,1 +1,105 @@
 install_headers('../../include/gradstep_plugin.h')
+
+shapes = declare_dependency(
+  link_with: static_library('shapes', 'shapes.c', build_by_default: false),
+  include_directories: '.',
+)
+
+hwloc = dependency('hwloc', version: '>=2.4', required: with_programs, disabler: true)
+google_benchmark = disabler()
+if not with_programs.disabled() and add_languages('cpp', native: false, required: with_programs)
+  google_benchmark = dependency('benchmark', version: '>=1.7.1', required: with_programs, disabler: true)
+endif
+
+# Left to itself, meson would find the build machine's MPI for a cross build.
+mpi = dependency(
+  'mpi',
+  language: 'c',
+  required: get_option('mpi').disable_auto_if(
+    with_programs.disabled() or meson.is_cross_build() or get_option('prefer_static'),
+  ),
+)
+
+# The ceiling's loops, once for each instruction set. Even without one, a CPU has 16-byte vectors.
+ceiling_sets = {'scalar': [16, []]}
+foreach name, bytes : {'avx2': 32, 'avx512': 64}
+  if name in instruction_sets
+    ceiling_sets += {name: [bytes, instruction_sets[name][1]]}
+  endif
+endforeach
+ceiling_builds = '-DCEILING_BUILDS=BUILD(scalar)'
+foreach name : ceiling_sets.keys()
+  ceiling_builds += name == 'scalar' ? '' : f' BUILD(@name@)'
+endforeach
+ceiling_loops = []
+foreach name, set : ceiling_sets
+  ceiling_loops += static_library(
+    'ceiling_' + name,
+    'ceiling_loop.c',
+    c_args: set[1] + [
+      ceiling_builds,
+      f'-DCEILING_LOOPS=ceiling_loops_@name@',
+      f'-DCEILING_VARIANT="@name@"',
+      '-DVECTOR_BYTES=@0@'.format(set[0]),
+    ],
+    include_directories: public_headers,
+    build_by_default: false,
+  )
+endforeach
+
+bench_dependencies = [
+  common,
+  results,
+  reference,
+  platform,
+  shapes,
+  hwloc,
+  google_benchmark,
+  mpi,
+  cc.find_library('dl', required: false),
+]
+bench_parts = declare_dependency(
+  link_with: static_library(
+    'bench_parts',
+    'arena.c',
+    'ceiling.c',
+    'check.c',
+    'contender.c',
+    'heat.c',
+    'identity.c',
+    'inputs.c',
+    'machine.c',
+    'options.c',
+    'plan.c',
+    'ranks.c',
+    'record.c',
+    'schedule.c',
+    'statistics.c',
+    'table.c',
+    'team.c',
+    'timer.cpp',
+    'topology.c',
+    'traffic.c',
+    'units.c',
+    'visit.c',
+    'workload.c',
+    c_args: [
+      ceiling_builds,
+      '-DCOMPILER="@0@ @1@"'.format(cc.get_id(), cc.version()),
+      mpi.found() ? '-DWITH_MPI' : [],
+    ],
+    link_with: ceiling_loops,
+    dependencies: bench_dependencies,
+    build_by_default: false,
+  ),
+  dependencies: bench_dependencies,
+)
+
+gradstep_bench = executable('gradstep-bench', 'main.c', dependencies: bench_parts, install: true)
+benchmark(
+  'default sweep',
+  gradstep_bench,
+  args: ['--out', meson.project_build_root() / 'benchmark.csv'],
+  timeout: 0,
+  verbose: true,
+)

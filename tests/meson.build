@@ -4,3 +4,5 @@ add_test_setup('default', exclude_suites: 'slow', is_default: not meson.is_subpr
 cmocka = dependency('cmocka', required: with_tests, disabler: true)
 
 subdir('kernels')
+subdir('report')
+subdir('smooth')

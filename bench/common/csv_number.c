@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char typeset_minus[] = "−"; /* which spreadsheets save in Nordic locales */
+
 static const char *copy_digits(const char *text, char **out) {
     while (isdigit((unsigned char)*text)) *(*out)++ = *text++;
     return text;
@@ -25,7 +27,12 @@ static const char *copy_whole_part(const char *text, char group_mark, char **out
 bool csv_number_parse(const char *cell, char decimal_mark, csv_number *number) {
     char *out = number->plain;
     if (strlen(cell) >= CSV_NUMBER_BYTES) return false;
-    if (*cell == '-' || *cell == '+') *out++ = *cell++;
+    if (strncmp(cell, typeset_minus, strlen(typeset_minus)) == 0) {
+        *out++ = '-';
+        cell += strlen(typeset_minus);
+    } else if (*cell == '-' || *cell == '+') {
+        *out++ = *cell++;
+    }
     cell = copy_whole_part(cell, decimal_mark == '.' ? ',' : '.', &out);
     if (!cell) return false;
     if (*cell == decimal_mark) {

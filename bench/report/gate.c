@@ -5,16 +5,23 @@
 #include <string.h>
 #include <strings.h>
 
+#include "change.h"
 #include "cli.h"
 #include "timing.h"
 
 enum { FEWEST_CASES = 3, CHANGES_SHOWN = 20 };
 
+/* More than the usual two, since one run has dozens of pools. */
+static const double standard_errors = 3;
+
+/* What may get worse: the time, and the share of the ceiling. */
+enum { TIME, SHARE, MEASURES };
+
 /* One case on both sides. Changes are logarithms of ratios, and above 0 when it got worse. */
 typedef struct {
     const entry *fresh;
     const result_row *old;
-    double time, share, interval;
+    double changes[MEASURES], interval;
     bool checksum_changed;
 } pair;
 
@@ -52,12 +59,13 @@ static pair pair_up(const trial *old_run, const entry *old, const trial *run, co
     pair both = {
         .fresh = item,
         .old = old->row,
-        .time = log(mean_value(after.time.ns) / mean_value(before.time.ns)),
-        .share = log(mean_value(before.ceiling_fraction) / mean_value(after.ceiling_fraction)),
+        .changes[TIME] = log(mean_value(after.time.ns) / mean_value(before.time.ns)),
+        .changes[SHARE] =
+            log(mean_value(before.ceiling_fraction) / mean_value(after.ceiling_fraction)),
         .interval = hypot(half_width(before.time), half_width(after.time)),
         .checksum_changed = any_checksum_changed(run, item, old->row),
     };
-    if (!isfinite(both.share)) both.share = both.time;
+    if (!isfinite(both.changes[SHARE])) both.changes[SHARE] = both.changes[TIME];
     return both;
 }
 
@@ -95,87 +103,104 @@ static int compare_pairs(const void *left, const void *right) {
     return order ? order : (a > b) - (a < b);
 }
 
-static int compare_doubles(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+static size_t pool_size(const pair *pool, const pair *end) {
+    size_t count = 1;
+    while (pool + count < end && compare_pools(pool, pool + count) == 0) count++;
+    return count;
 }
 
-typedef struct {
-    double change, error;
-} estimate;
+static change pool_change(const pair *pool, size_t count, size_t measure) {
+    double *values = cli_allocate(count, sizeof *values);
+    for (size_t i = 0; i < count; i++) values[i] = pool[i].changes[measure];
+    change result = change_estimate(values, count);
+    free(values);
+    return result;
+}
 
-/* The mean without the highest and lowest fifth, so that a disturbed row decides nothing, and its
- * standard error (Tukey and McLaughlin's). Sorts the values. */
-static estimate trimmed_mean(double *values, size_t count) {
-    qsort(values, count, sizeof *values, compare_doubles);
-    size_t cut = (count + 2) / 5, kept = count - 2 * cut;
-    double sum = 0, clamped_sum = 0, clamped_squares = 0;
-    for (size_t i = 0; i < count; i++) {
-        double clamped = fmin(fmax(values[i], values[cut]), values[count - 1 - cut]);
-        if (i >= cut && i < count - cut) sum += values[i];
-        clamped_sum += clamped;
-        clamped_squares += clamped * clamped;
+/* How far single cases stray from their pools, over the whole comparison: a small pool may agree
+ * with itself by chance, however noisy the machine. */
+static double overall_scatter(const pair *pairs, size_t count, size_t measure) {
+    double *distances = cli_allocate(count, sizeof *distances);
+    for (size_t first = 0, size = 0; first < count; first += size) {
+        size = pool_size(pairs + first, pairs + count);
+        double centre = pool_change(pairs + first, size, measure).mean;
+        for (size_t i = first; i < first + size; i++)
+            distances[i] = fabs(pairs[i].changes[measure] - centre);
     }
-    double n = (double)count, spread = fmax(0, clamped_squares - clamped_sum * clamped_sum / n);
-    return (estimate){sum / (double)kept, sqrt(spread / fmax(1, n - 1) * n) / (double)kept};
+    double scatter = change_scatter(distances, count);
+    free(distances);
+    return scatter;
 }
 
 typedef enum { UNJUDGED, PASSED, SLOWER, VERDICTS } verdict;
 
-static phrase change_in_percent(double logarithm) {
+typedef struct {
+    double limit, scatter[MEASURES];
+    size_t verdicts[VERDICTS];
+    phrase slower;
+} judgement;
+
+/* The largest change that chance could explain. */
+static double noise_of(const pair *pool, size_t count, change found, double scatter) {
+    double squares = 0;
+    for (size_t i = 0; i < count; i++) squares += pool[i].interval * pool[i].interval;
+    double from_cases = standard_errors * fmax(found.error, scatter / sqrt((double)count));
+    return fmax(from_cases, sqrt(squares) / (double)count);
+}
+
+static phrase in_percent(double logarithm) {
     return phrase_format("%+.1f%%", 100 * expm1(logarithm));
 }
 
-static verdict judge_pool(document *doc, const pair *pool, size_t count, double max_percent) {
-    double *values = cli_allocate(count, sizeof *values), squared_intervals = 0;
-    for (size_t i = 0; i < count; i++) values[i] = pool[i].time;
-    estimate time = trimmed_mean(values, count);
-    for (size_t i = 0; i < count; i++) values[i] = pool[i].share;
-    estimate share = trimmed_mean(values, count);
-    free(values);
-    for (size_t i = 0; i < count; i++) squared_intervals += pool[i].interval * pool[i].interval;
-
-    double limit = log1p(max_percent / 100);
-    double noise = fmax(2 * fmin(time.error, share.error), sqrt(squared_intervals) / (double)count);
-    double smaller = fmin(time.change, share.change);
-    bool emulated = pool->old->emulated || pool->fresh->row->emulated;
-    verdict result = emulated || count < FEWEST_CASES     ? UNJUDGED
-                     : smaller > limit && smaller > noise ? SLOWER
-                                                          : PASSED;
-    const char *remark = emulated              ? "not judged: emulated"
-                         : result == UNJUDGED  ? "not judged: too few cases"
-                         : result == SLOWER    ? "SLOWER"
-                         : smaller > limit     ? "ok: within noise"
-                         : time.change > limit ? "ok: the ceiling slowed too"
-                                               : "ok";
-    document_row(doc, ROW_BODY);
-    document_cells(doc,
-                   (const char *[]){phrase_spec(pool->old).text, pool->old->variant, remark,
-                                    phrase_format("%zu", count).text,
-                                    emulated ? "-" : change_in_percent(time.change).text,
-                                    emulated ? "-" : change_in_percent(-share.change).text, NULL});
-    return result;
+static verdict decide(const judgement *court, const pair *pool, size_t count, const change *found,
+                      const char **remark) {
+    if (count < FEWEST_CASES) {
+        *remark = "not judged: too few cases";
+        return UNJUDGED;
+    }
+    if (found[TIME].mean <= court->limit)
+        *remark = "ok";
+    else if (found[SHARE].mean <= court->limit)
+        *remark = "ok: the ceiling slowed too";
+    else if (found[TIME].mean <= noise_of(pool, count, found[TIME], court->scatter[TIME]) ||
+             found[SHARE].mean <= noise_of(pool, count, found[SHARE], court->scatter[SHARE]))
+        *remark = "ok: within noise";
+    else
+        return SLOWER;
+    return PASSED;
 }
 
-/* Counts the verdicts, and lists the slower pools. */
-static void judge_pools(document *doc, const study *fresh, const pair *pairs, size_t count,
-                        double max_percent, size_t verdicts[VERDICTS], phrase *slower) {
+static void judge_pool(document *doc, judgement *court, const pair *pool, size_t count) {
+    change found[MEASURES] = {pool_change(pool, count, TIME), pool_change(pool, count, SHARE)};
+    bool emulated = pool->old->emulated || pool->fresh->row->emulated;
+    const char *remark = emulated ? "not judged: emulated" : "SLOWER";
+    verdict result = emulated ? UNJUDGED : decide(court, pool, count, found, &remark);
+    phrase name = phrase_spec(pool->old);
+    court->verdicts[result]++;
+    if (result == SLOWER)
+        phrase_list_add(&court->slower,
+                        phrase_format("%s on %s", name.text, pool->old->variant).text);
+    document_row(doc, ROW_BODY);
+    document_cells(doc, (const char *[]){name.text, pool->old->variant, remark, NULL});
+    document_cell(doc, "%zu", count);
+    document_cell(doc, "%s", emulated ? "-" : in_percent(found[TIME].mean).text);
+    document_cell(doc, "%s", emulated ? "-" : in_percent(-found[SHARE].mean).text);
+}
+
+static void judge_pools(document *doc, judgement *court, const study *fresh, const pair *pairs,
+                        size_t count) {
+    for (size_t measure = 0; measure < MEASURES; measure++)
+        court->scatter[measure] = overall_scatter(pairs, count, measure);
     document_table(doc, 3);
     document_row(doc, ROW_HEAD);
     document_cells(doc, (const char *[]){"rule", "variant", "verdict", "cases", "time",
                                          "share of ceiling", NULL});
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        const entry *item = pairs[first].fresh;
-        while (end < count && compare_pools(&pairs[first], &pairs[end]) == 0) end++;
-        if (fresh->machine_count > 1 &&
-            (!first || pairs[first - 1].fresh->machine != item->machine))
-            document_group(doc, item->machine->label.text);
-        verdict result = judge_pool(doc, &pairs[first], end - first, max_percent);
-        verdicts[result]++;
-        if (result == SLOWER)
-            phrase_list_add(
-                slower,
-                phrase_format("%s on %s", phrase_spec(item->row).text, item->row->variant).text);
+    for (size_t first = 0, size = 0; first < count; first += size) {
+        const machine *on = pairs[first].fresh->machine;
+        size = pool_size(pairs + first, pairs + count);
+        if (fresh->machine_count > 1 && (first == 0 || pairs[first - 1].fresh->machine != on))
+            document_group(doc, on->label.text);
+        judge_pool(doc, court, pairs + first, size);
     }
     document_end_table(doc);
 }
@@ -220,17 +245,19 @@ static void write_scope(document *doc, const study *baseline, const study *fresh
 
 int gate_judge(document *doc, const study *baseline, const study *fresh, double max_percent) {
     pair *pairs = cli_allocate(fresh->entry_count, sizeof *pairs);
-    size_t count = match_cases(baseline, fresh, pairs), verdicts[VERDICTS] = {0}, changed = 0;
-    phrase slower = {""};
+    size_t count = match_cases(baseline, fresh, pairs), changed = 0;
+    judgement court = {.limit = log1p(max_percent / 100)};
+    const size_t *verdicts = court.verdicts;
     if (count) {
         qsort(pairs, count, sizeof *pairs, compare_pairs);
         write_scope(doc, baseline, fresh, count, max_percent);
-        judge_pools(doc, fresh, pairs, count, max_percent, verdicts, &slower);
+        judge_pools(doc, &court, fresh, pairs, count);
         changed = list_changed_checksums(doc, pairs, count);
     }
     free(pairs);
 
-    if (verdicts[SLOWER]) document_write(doc, BLOCK_PARAGRAPH, "FAILED: slower: %s.", slower.text);
+    if (verdicts[SLOWER])
+        document_write(doc, BLOCK_PARAGRAPH, "FAILED: slower: %s.", court.slower.text);
     if (changed)
         document_write(doc, BLOCK_PARAGRAPH, "FAILED: the checksum changed in %s.",
                        phrase_count(changed, "case").text);

@@ -75,10 +75,13 @@ static bool read_count(loader *load, size_t i, const char *cell, uint64_t *field
     return true;
 }
 
-static bool read_flag(loader *load, const result_column *column, const char *cell, bool *field) {
-    *field = strcmp(cell, "1") == 0 || strcasecmp(cell, "true") == 0;
-    return *field || strcmp(cell, "0") == 0 || strcasecmp(cell, "false") == 0 ||
-           csv_reader_fail(load->reader, "%s is \"%.40s\", not 0 or 1", column->name, cell);
+static bool read_flag(loader *load, size_t i, const char *cell, bool *field) {
+    uint64_t count = strcasecmp(cell, "true") == 0;
+    if (!count && strcasecmp(cell, "false") != 0 && !read_count(load, i, cell, &count))
+        return false;
+    *field = count;
+    return count <= 1 || csv_reader_fail(load->reader, "%s is \"%.40s\", not 0 or 1",
+                                         result_columns[i].name, cell);
 }
 
 static bool read_cell(loader *load, const csv_row *cells, size_t i) {
@@ -91,7 +94,7 @@ static bool read_cell(loader *load, const csv_row *cells, size_t i) {
     case RESULT_COUNT:
         return read_count(load, i, cell, field);
     case RESULT_FLAG:
-        return read_flag(load, column, cell, field);
+        return read_flag(load, i, cell, field);
     case RESULT_NUMBER:
         *(double *)field = NAN;
         return !*cell || csv_reader_number(load->reader, load->cell_of[i], column->name, field);

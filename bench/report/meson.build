@@ -12,6 +12,7 @@ results_loader = declare_dependency(
 
 gradstep_report = executable(
   'gradstep-report',
+  'change.c',
   'charts.c',
   'comparison.c',
   'comparison_plots.c',

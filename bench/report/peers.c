@@ -1,17 +1,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "charts.h"
 #include "race.h"
 #include "sections.h"
 #include "timing.h"
 
-static phrase case_name(const result_row *row) {
+static phrase case_name(const machine *on, const result_row *row) {
     phrase name = phrase_format("%s, %s", phrase_workload(row).text,
                                 phrase_count(row->threads, "thread").text);
-    return row->ranks == 1
-               ? name
-               : phrase_format("%s in each of %" PRIu64 " ranks", name.text, row->ranks);
+    if (row->ranks > 1) name = phrase_format("%s × %" PRIu64 " ranks", name.text, row->ranks);
+    if (strcmp(row->variant, on->best_variant) == 0) return name;
+    return phrase_format("%s, %s", name.text, row->variant);
 }
 
 static phrase verdict(const heat *result) {
@@ -37,7 +38,7 @@ static void peer_finding(document *doc, const machine *on, size_t peer, const ra
     phrase behind = {""};
     if (worst->speedup < 1)
         behind = phrase_format(", at worst %s (%s, %s)", phrase_times(worst->speedup).text,
-                               phrase_spec(worst->ours).text, case_name(worst->ours).text);
+                               phrase_spec(worst->ours).text, case_name(on, worst->ours).text);
     document_write(doc, BLOCK_FINDING,
                    "Against %s on %s, gradstep averages %s the speed over %s: faster in %zu, tied "
                    "in %zu, slower in %zu%s.",
@@ -53,11 +54,11 @@ void peers_findings(document *doc, const study *all, const machine *on) {
     free(races);
 }
 
-static void add_bars(bars *chart, const race *line, const race *previous) {
+static void add_bars(bars *chart, const machine *on, const race *line, const race *previous) {
     if (!previous || compare_specs(previous->ours, line->ours) != 0)
         chart->rows[chart->count++] = (bar_row){phrase_spec(line->ours), .is_group = true};
     bar_row *row = &chart->rows[chart->count++];
-    row->label = case_name(line->ours);
+    row->label = case_name(on, line->ours);
     for (size_t p = 0; p < MAX_PANELS; p++)
         if (line->heats[p].theirs)
             bars_set(row, p, p, line->heats[p].speedup, verdict(&line->heats[p]).text);
@@ -81,7 +82,7 @@ static void peers_plot(document *doc, const study *all, const machine *on, const
             cut = true;
             break;
         }
-        add_bars(&chart, &races[i], previous);
+        add_bars(&chart, on, &races[i], previous);
         previous = &races[i];
         for (size_t p = 0; p < MAX_PANELS; p++) through_f32 |= previous->heats[p].through_f32;
     }
@@ -110,7 +111,7 @@ static void peers_table(document *doc, const machine *on, const race *races, siz
         if (i == 0 || compare_specs(races[i - 1].ours, ours) != 0)
             document_group(doc, phrase_spec(ours).text);
         document_row(doc, ROW_BODY);
-        document_cell(doc, "%s", case_name(ours).text);
+        document_cell(doc, "%s", case_name(on, ours).text);
         document_cell(doc, "%s", phrase_number(ours->ns_per_param).text);
         for (const heat *result = races[i].heats; result < races[i].heats + on->peer_count;
              result++) {

@@ -105,7 +105,10 @@ static const result_row *best_row(const trial *run, uint64_t threads) {
         if (is_current(item) && item->row->ranks == 1 && item->row->threads == threads &&
             (!best || is_better_variant(run->machine, item->row, best)))
             best = item->row;
-    return best;
+    /* Another vector variant may stand in for the best one; scalar code would mislead. */
+    bool misleads = best && strcmp(best->variant, "scalar") == 0 &&
+                    strcmp(run->machine->best_variant, "scalar") != 0;
+    return misleads ? NULL : best;
 }
 
 /* Adam is what most people run; without it, the spec with the most to show. */
@@ -214,10 +217,13 @@ size_t job_runners(const job *work, team threads) {
 }
 
 const result_row *trial_next_team(const trial *run, const result_row *after) {
-    for (const entry *item = run->entries; item < run->entries + run->count; item++)
-        if (is_current(item) && item->row->ranks == 1 &&
-            (!after || item->row->threads > after->threads))
-            return best_row(run, item->row->threads);
+    uint64_t tried = after ? after->threads : 0;
+    for (const entry *item = run->entries; item < run->entries + run->count; item++) {
+        if (item->row->ranks > 1 || item->row->threads <= tried) continue;
+        tried = item->row->threads;
+        const result_row *best = best_row(run, tried);
+        if (best) return best;
+    }
     return NULL;
 }
 

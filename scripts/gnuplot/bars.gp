@@ -39,7 +39,7 @@ do for [p=1:panels] {
     x0 = left + (p - 1) * (panel_width + gap)
     set lmargin at screen across(x0)
     set rmargin at screen across(x0 + panel_width)
-    set label 1 value("panel_".p) at first base, graph 1 offset 0, 0.9 font "sans-serif:Bold" \
+    set label 1 value("panel_".p) at first base, graph 1 offset 0, 0.9 font "sans-serif Bold" \
         textcolor rgb ink
     plot $bars using 4:($1 == p ? $3 : NaN):($4 == base ? base * (x_to / x_from)**(2 / panel_width) : base):4:\
             ($3 - 0.36):($3 + 0.36):(colour($2)) with boxxyerror \
@@ -53,6 +53,6 @@ row_y(row) = top + (row + 0.6) * (height - top - bottom) / (row_count + 0.2)
 set label 3 x_label at (left + width - 24) / 2, height - 16 center textcolor rgb muted
 plot $rows using (width / 2):($2 > 0 ? row_y($1) : NaN):(width / 2 - 20):(9.5) with boxxyerror \
         fillcolor rgb "#F0F2F5" fillstyle solid noborder, \
-    $rows using (24):($2 > 0 ? row_y($1) : -9):3 with labels left font "sans-serif:Bold" textcolor rgb ink, \
+    $rows using (24):($2 > 0 ? row_y($1) : -9):3 with labels left font "sans-serif Bold" textcolor rgb ink, \
     $rows using (left - 10):($2 > 0 ? -9 : row_y($1)):3 with labels right textcolor rgb ink
 unset multiplot

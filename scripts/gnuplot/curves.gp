@@ -36,7 +36,7 @@ do for [p=1:panels] {
     x0 = left + (p - 1) * (panel_width + gap)
     set lmargin at screen across(x0)
     set rmargin at screen across(x0 + panel_width)
-    set label 1 value("panel_".p) at graph 0, 1 offset 0, 0.9 font "sans-serif:Bold" textcolor rgb ink
+    set label 1 value("panel_".p) at graph 0, 1 offset 0, 0.9 font "sans-serif Bold" textcolor rgb ink
     set label 2 x_label at graph 0.5, screen up(bottom - 44) center textcolor rgb muted
     if (p > 1) { unset ylabel }
     y_from = value("y_low_".p) / 1.25

@@ -1,9 +1,9 @@
 # A column's samples and its averages: a colour for each beta, and a dash pattern for each start.
 # $samples: row, lowest and highest sample of the rows_per_slice rows that end there.
 # $averages: an index for each curve, of row and average.
-set title "Exponentially weighted averages of " . column_name font "sans-serif:Bold,17" \
+set title "Exponentially weighted averages of " . column_name font "sans-serif Bold,17" \
     textcolor rgb ink
-set xlabel "sample (row of the table)" textcolor rgb muted
+set xlabel "sample (row of the table)\n" textcolor rgb muted
 set ylabel column_name textcolor rgb muted
 set xrange [0:rows + 1]
 set format x (rows < 10 ? "%g" : "%.0f")

@@ -24,5 +24,5 @@ up(pixels) = 1.0 * pixels / height
 shape(series) = shapes[(int(series) + int(series) / 8 * 3) % 8 + 1]
 whole_page = "unset logscale; unset tics; unset border; unset grid; unset label; unset xlabel;" . \
     "unset ylabel; set margins 0, 0, 0, 0; set xrange [0:width]; set yrange [height:0];" . \
-    "set label 1 heading at 24, 22 font 'sans-serif:Bold,17' textcolor rgb ink;" . \
+    "set label 1 heading at 24, 22 font 'sans-serif Bold,17' textcolor rgb ink;" . \
     "set label 2 subheading at 24, 45 textcolor rgb muted"

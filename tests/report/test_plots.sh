@@ -1,0 +1,69 @@
+#!/bin/sh
+# The page and the plots of gradstep-report.
+# shellcheck disable=SC2016 # the backquotes are a machine's name
+program=$1
+# shellcheck source=tests/report/check.sh
+. "$(dirname "$0")/check.sh"
+need_gnuplot
+
+the_page_opens_with_findings_and_needs_nothing_else() {
+    made_up peer=rival >a.csv
+    run 0 a.csv --html a.html --params 7B
+    [ ! -s err ] || fail "gnuplot complained"
+    has a.html "</h1> <p class='finding'>In L2, one thread runs adam"
+    has a.html "Extrapolated to 7B parameters, one adam step takes 3.50 s on alpha"
+    for text in "billion parameters a second" ceiling L3 DRAM "times as fast as scalar" \
+        "Thread scaling of adam" "over rival" "1.75× (f32)"; do
+        has a.html "<text>$text</text>"
+    done
+    ! grep -E "<script|<link|src=|href=.[^#]" a.html || fail "the page refers to something"
+}
+
+names_stay_text() {
+    made_up 'name=<b>a_b</b>' 'peer=<i>' >a.csv
+    made_up 'name=`touch ran`' >b.csv
+    made_up "name=\"'=1+1 \"\"q\"\" '; system('touch ran'); '\"" >c.csv
+    run 0 a.csv b.csv c.csv --html a.html --plots plots
+    [ ! -e ran ] || fail "a name ran as a command"
+    lacks a.html "<b>"
+    lacks a.html "<i>"
+    has a.html "&lt;b&gt;a_b&lt;/b&gt;"
+    has plots/machines.svg "<text>&lt;b>a_b&lt;/b></text>"
+    has plots/machines.svg '<text>`touch ran`</text>'
+    has plots/throughput-2.svg '<text>`touch ran`</text>'
+    has plots/machines-step.svg "<text>=1+1 \"q\" '; system('touch ran'); '</text>"
+    has plots/throughput-3.svg "<text>=1+1 \"q\" '; system('touch ran'); '</text>"
+}
+
+plots_come_as_png_and_as_scripts() {
+    run 0 "$here/format-1.csv" --plots png --plot-format png
+    [ ! -s err ] || fail "gnuplot complained"
+    [ "$(head -c 4 png/ranks.png | tail -c 3)" = PNG ] || fail "not a PNG"
+    run 0 "$here/format-1.csv" --plots scripts --plot-format gp
+    gnuplot scripts/throughput.gp >drawn.svg
+    has drawn.svg "Throughput of adam"
+}
+
+without_gnuplot_the_tables_still_work() {
+    made_up >a.csv
+    program_path=/nowhere
+    run 0 a.csv --html a.html
+    has err "install gnuplot-nox"
+    has a.html "<td>62.2 ms</td>"
+    has a.html "The plots are missing"
+    run 1 a.csv --plots plots
+    has out "62.2 ms"
+    program_path=
+}
+
+the_page_never_replaces_results() {
+    made_up >a.csv
+    cp a.csv b.csv
+    run 2 --html a.csv b.csv
+    cmp -s a.csv b.csv || fail "results were lost"
+    run 1 a.csv --html missing/a.html
+}
+
+check the_page_opens_with_findings_and_needs_nothing_else names_stay_text \
+    plots_come_as_png_and_as_scripts without_gnuplot_the_tables_still_work \
+    the_page_never_replaces_results

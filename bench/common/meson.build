@@ -50,6 +50,8 @@ gnuplot_scripts = [
   'curves',
   'smooth',
   'style',
+  'descents',
+  'training',
 ]
 embedded_scripts = []
 foreach name : gnuplot_scripts

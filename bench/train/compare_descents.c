@@ -1,0 +1,127 @@
+#include "compare.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli.h"
+#include "progress.h"
+
+enum {
+    GRID_COLUMNS = 66,
+    GRID_ROWS = 45,
+    MOST_PLOTTED_STEPS = 5000,
+    LABEL_BYTES = GRADSTEP_SPEC_BYTES + 32
+};
+
+static void print_row(FILE *table, int rule_width, const spec *rule, const descent *run,
+                      const surface *terrain) {
+    progress_clear();
+    fprintf(table, "%-*s", rule_width, rule->text);
+    if (run->diverged) {
+        fprintf(table, "  diverged by step %zu\n", run->steps);
+        return;
+    }
+    char steps[24] = "never";
+    size_t steps_to_goal = descent_steps_to_goal(run, terrain);
+    if (steps_to_goal != SIZE_MAX) snprintf(steps, sizeof steps, "%zu", steps_to_goal);
+    waypoint last = run->path[run->steps];
+    fprintf(table, " %10.3g %8.3f %8.3f %16s %9.1f %10zu\n", last.loss, last.at.x, last.at.y, steps,
+            descent_length(run), descent_reversals(run));
+}
+
+static void write_rows(csv_writer *csv, const descent *run) {
+    for (size_t step = 0; step <= run->steps; step++) {
+        spec_write_cells(csv, &run->config);
+        csv_writer_count(csv, step);
+        csv_writer_number(csv, run->path[step].at.x, 9);
+        csv_writer_number(csv, run->path[step].at.y, 9);
+        csv_writer_number(csv, run->path[step].loss, 9);
+        csv_writer_text(csv, run->diverged && step == run->steps ? "diverged" : "ok");
+        csv_writer_end_row(csv);
+    }
+}
+
+/* The surface's usual view, widened to hold every path that did not diverge. */
+static void find_view(const descent_setup *setup, const descent *runs, size_t count, point *low,
+                      point *high) {
+    const double margin = 0.1;
+    *low = setup->terrain->view_low;
+    *high = setup->terrain->view_high;
+    for (const descent *run = runs; run < runs + count; run++) {
+        for (size_t step = 0; step <= (run->diverged ? 0 : run->steps); step++) {
+            point at = run->path[step].at;
+            *low = (point){fmin(low->x, at.x - margin), fmin(low->y, at.y - margin)};
+            *high = (point){fmax(high->x, at.x + margin), fmax(high->y, at.y + margin)};
+        }
+    }
+}
+
+static void plot_terrain(plot *figure, const surface *terrain, point low, point high) {
+    plot_table(figure, "terrain");
+    for (int row = 0; row < GRID_ROWS; row++) {
+        for (int column = 0; column < GRID_COLUMNS; column++) {
+            point gradient, at = {low.x + (high.x - low.x) * column / (GRID_COLUMNS - 1),
+                                  low.y + (high.y - low.y) * row / (GRID_ROWS - 1)};
+            plot_cell_number(figure, at.x);
+            plot_cell_number(figure, at.y);
+            plot_cell_number(figure, terrain->loss(at, &gradient));
+            plot_end_row(figure);
+        }
+        plot_end_row(figure);
+    }
+}
+
+static void plot_path(plot *figure, const spec *rule, const descent *run) {
+    char label[LABEL_BYTES];
+    snprintf(label, sizeof label, "%s%s", rule->text, run->diverged ? " (diverged)" : "");
+    plot_series(figure, label);
+    /* An odd stride keeps both sides of a zig-zag. */
+    size_t stride = run->steps / MOST_PLOTTED_STEPS | 1;
+    for (size_t step = 0; step <= run->steps; step += stride) {
+        plot_cell_number(figure, (double)step);
+        plot_cell_number(figure, run->path[step].loss);
+        plot_point(figure, run->path[step].at.x, run->path[step].at.y);
+    }
+}
+
+static void draw(plot *figure, const train_options *options, const descent *runs,
+                 const char *heading) {
+    const descent_setup *setup = &options->descent;
+    size_t count = options->contender_count;
+    comparison_begin_plot(figure, "descents", 310, count, heading);
+    plot_set_number(figure, "start_x", setup->start.x);
+    plot_set_number(figure, "start_y", setup->start.y);
+    plot_set_number(figure, "contour_step", setup->terrain->contour_step);
+    point low, high;
+    find_view(setup, runs, count, &low, &high);
+    plot_terrain(figure, setup->terrain, low, high);
+    plot_table(figure, "curves");
+    for (size_t i = 0; i < count; i++) plot_path(figure, &options->contenders[i].rule, &runs[i]);
+}
+
+void compare_descents(const train_options *options, const comparison_outputs *out) {
+    const descent_setup *setup = &options->descent;
+    const surface *terrain = setup->terrain;
+    char heading[160], goal[32];
+    int length =
+        snprintf(heading, sizeof heading, "%zu steps on %s", setup->steps, terrain->description);
+    if (setup->noise > 0)
+        snprintf(heading + length, sizeof heading - (size_t)length, ", with gradient noise of %g",
+                 setup->noise);
+    snprintf(goal, sizeof goal, "steps to %s", terrain->goal);
+    int rule_width = options_widest_rule(options);
+    fprintf(out->table, "%s; \"%s\" is a loss below %g\n\n%-*s %10s %8s %8s %16s %9s %10s\n",
+            heading, terrain->goal, terrain->goal_loss, rule_width, "rule", "last loss", "x", "y",
+            goal, "distance", "reversals");
+    if (out->csv) fputs("rule,options,step,x,y,loss,status\n", out->csv->out);
+
+    descent *runs = cli_allocate(options->contender_count, sizeof *runs);
+    for (size_t i = 0; i < options->contender_count; i++) {
+        runs[i] = descend(setup, &options->contenders[i].rule);
+        print_row(out->table, rule_width, &options->contenders[i].rule, &runs[i], terrain);
+        if (out->csv) write_rows(out->csv, &runs[i]);
+    }
+    if (out->figure) draw(out->figure, options, runs, heading);
+    for (size_t i = 0; i < options->contender_count; i++) free(runs[i].path);
+    free(runs);
+}

@@ -1,0 +1,202 @@
+#include "compare.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli.h"
+#include "progress.h"
+#include "training.h"
+
+enum { CELL_BYTES = 64, LABEL_BYTES = GRADSTEP_SPEC_BYTES + 2 * CELL_BYTES };
+
+/* A contender's runs, one for each seed. */
+typedef struct {
+    const spec *rule;
+    size_t batch;
+    char batch_name[CELL_BYTES];
+    training_result *runs;
+    size_t seeds, diverged;
+} trial;
+
+/* Over the seeds; NaN where one of them has no such epoch, since it overflowed. */
+static epoch_result mean_epoch(const trial *one, size_t epoch) {
+    epoch_result mean = {0};
+    double share = 1 / (double)one->seeds;
+    for (const training_result *run = one->runs; run < one->runs + one->seeds; run++) {
+        if (epoch >= run->epoch_count) return (epoch_result){NAN, NAN, NAN, NAN, NAN};
+        mean.lr += share * run->epochs[epoch].lr;
+        mean.seconds += share * run->epochs[epoch].seconds;
+        mean.optimizer_seconds += share * run->epochs[epoch].optimizer_seconds;
+        mean.train_loss += share * run->epochs[epoch].train_loss;
+        mean.test_accuracy += share * run->epochs[epoch].test_accuracy;
+    }
+    return mean;
+}
+
+static void describe_accuracy(const trial *one, size_t epoch, char cell[CELL_BYTES]) {
+    double lowest = 1, highest = 0, mean = mean_epoch(one, epoch).test_accuracy;
+    for (size_t i = 0; i < one->seeds; i++) {
+        lowest = fmin(lowest, one->runs[i].epochs[epoch].test_accuracy);
+        highest = fmax(highest, one->runs[i].epochs[epoch].test_accuracy);
+    }
+    if (one->seeds == 1)
+        snprintf(cell, CELL_BYTES, "%.2f%%", 100 * mean);
+    else
+        snprintf(cell, CELL_BYTES, "%.2f%% (%.1f to %.1f)", 100 * mean, 100 * lowest,
+                 100 * highest);
+}
+
+static void describe_time_to_target(const trial *one, char cell[CELL_BYTES]) {
+    size_t reached = 0;
+    double seconds = 0, epochs = 0;
+    for (size_t i = 0; i < one->seeds; i++) {
+        if (!isnan(one->runs[i].seconds_to_target)) reached++;
+        seconds += one->runs[i].seconds_to_target / (double)one->seeds;
+        epochs += one->runs[i].epochs_to_target / (double)one->seeds;
+    }
+    if (reached == one->seeds)
+        snprintf(cell, CELL_BYTES, "%.2f s, epoch %.2f", seconds, epochs);
+    else if (reached == 0)
+        snprintf(cell, CELL_BYTES, "not reached");
+    else
+        snprintf(cell, CELL_BYTES, "only %zu of %zu seeds", reached, one->seeds);
+}
+
+static int accuracy_width(const train_options *options) { return options->seeds > 1 ? 21 : 8; }
+
+static void print_header(FILE *table, const train_options *options, const training_setup *setup) {
+    const network *net = setup->net;
+    fprintf(table, "Data: %s, %zu training and %zu test images\nNetwork: %zu", setup->data->name,
+            setup->data->train.count, setup->data->test.count, net->width[0]);
+    for (size_t i = 1; i <= net->layers; i++) fprintf(table, "-%zu", net->width[i]);
+    fprintf(table, ", %zu parameters. Threads: %" PRIu32 ". Epochs: %zu. Seed: %" PRIu64,
+            network_parameter_count(net), net->threads, options->epochs, options->seed);
+    if (options->seeds > 1) fprintf(table, " to %" PRIu64, options->seed + options->seeds - 1);
+    fprintf(table, "\n\n%-*s %6s %7s  %-*s %8s %10s %11s", options_widest_rule(options), "rule",
+            "batch", "loss", accuracy_width(options), "accuracy", "s/epoch", "optimizer",
+            "state bytes");
+    if (options->target_accuracy > 0)
+        fprintf(table, "  time to %g%%", 100 * options->target_accuracy);
+    fputc('\n', table);
+    fflush(table);
+}
+
+static void print_figures(FILE *table, const train_options *options, const trial *one) {
+    double seconds = 0, optimizer_seconds = 0;
+    for (size_t epoch = 0; epoch < options->epochs; epoch++) {
+        seconds += mean_epoch(one, epoch).seconds;
+        optimizer_seconds += mean_epoch(one, epoch).optimizer_seconds;
+    }
+    char accuracy[CELL_BYTES], time_to_target[CELL_BYTES];
+    describe_accuracy(one, options->epochs - 1, accuracy);
+    describe_time_to_target(one, time_to_target);
+    fprintf(table, " %7.4f  %-*s %8.3f %9.1f%% %11zu",
+            mean_epoch(one, options->epochs - 1).train_loss, accuracy_width(options), accuracy,
+            seconds / (double)options->epochs, 100 * optimizer_seconds / seconds,
+            one->runs->state_bytes);
+    if (options->target_accuracy > 0) fprintf(table, "  %s", time_to_target);
+}
+
+static void print_row(FILE *table, const train_options *options, const trial *one) {
+    progress_clear();
+    fprintf(table, "%-*s %6s", options_widest_rule(options), one->rule->text, one->batch_name);
+    if (one->diverged == 0)
+        print_figures(table, options, one);
+    else if (one->seeds == 1)
+        fprintf(table, "  diverged by epoch %zu", one->runs->epoch_count);
+    else
+        fprintf(table, "  diverged with %zu of %zu seeds", one->diverged, one->seeds);
+    uint64_t skipped = 0;
+    for (size_t i = 0; i < one->seeds; i++) skipped += one->runs[i].skipped_steps;
+    if (skipped > 0) fprintf(table, " (%" PRIu64 " steps skipped)", skipped);
+    fputc('\n', table);
+    fflush(table);
+}
+
+static const char csv_header[] = "rule,options,batch,epoch,lr,seconds,train_loss,test_accuracy,"
+                                 "optimizer_seconds,seed,data,status\n";
+
+static void write_rows(csv_writer *csv, const training_result *run, size_t batch, uint64_t seed,
+                       const dataset *data) {
+    for (size_t i = 0; i < run->epoch_count; i++) {
+        const epoch_result *epoch = &run->epochs[i];
+        spec_write_cells(csv, &run->config);
+        csv_writer_count(csv, batch);
+        csv_writer_count(csv, i + 1);
+        csv_writer_number(csv, epoch->lr, 9);
+        csv_writer_number(csv, epoch->seconds, 6);
+        csv_writer_number(csv, epoch->train_loss, 9);
+        csv_writer_number(csv, epoch->test_accuracy, 6);
+        csv_writer_number(csv, epoch->optimizer_seconds, 6);
+        csv_writer_count(csv, seed);
+        csv_writer_text(csv, data->name);
+        csv_writer_text(csv, run->diverged && i + 1 == run->epoch_count ? "diverged" : "ok");
+        csv_writer_end_row(csv);
+    }
+}
+
+static void begin_plot(plot *figure, const train_options *options, const dataset *data) {
+    char heading[256], seeds[CELL_BYTES] = "";
+    if (options->seeds > 1) snprintf(seeds, sizeof seeds, ", means of %zu seeds", options->seeds);
+    snprintf(heading, sizeof heading, "Training on %.100s data%s%s%s", data->name,
+             options->study ? ": " : "", options->study ? options->study->description : "", seeds);
+    comparison_begin_plot(figure, "training", 560, options->contender_count, heading);
+    plot_set_number(figure, "epochs", (double)options->epochs);
+    plot_table(figure, "curves");
+}
+
+static void plot_curve(plot *figure, const trial *one, size_t epochs) {
+    char label[LABEL_BYTES];
+    snprintf(label, sizeof label, "%s, batch %s%s", one->rule->text, one->batch_name,
+             one->diverged ? " (diverged)" : "");
+    plot_series(figure, label);
+    double seconds = 0;
+    for (size_t epoch = 0; epoch < epochs; epoch++) {
+        epoch_result mean = mean_epoch(one, epoch);
+        seconds += mean.seconds;
+        double cells[] = {(double)epoch + 1, seconds, mean.train_loss, mean.test_accuracy, mean.lr};
+        for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
+            plot_cell_number(figure, cells[i]);
+        plot_end_row(figure);
+    }
+}
+
+static void run_contender(const train_options *options, training_setup *setup, const contender *who,
+                          const comparison_outputs *out) {
+    size_t count = setup->data->train.count;
+    trial one = {.rule = &who->rule,
+                 .batch = who->batch < count ? who->batch : count,
+                 .batch_name = "full",
+                 .runs = cli_allocate(options->seeds, sizeof(training_result)),
+                 .seeds = options->seeds};
+    if (one.batch < count) snprintf(one.batch_name, sizeof one.batch_name, "%zu", one.batch);
+    for (size_t i = 0; i < one.seeds; i++) {
+        one.runs[i] = training_run(setup, one.rule, one.batch, options->seed + i);
+        one.diverged += one.runs[i].diverged;
+        progress_clear();
+        if (out->csv) write_rows(out->csv, &one.runs[i], one.batch, options->seed + i, setup->data);
+    }
+    print_row(out->table, options, &one);
+    if (out->figure) plot_curve(out->figure, &one, options->epochs);
+    for (size_t i = 0; i < one.seeds; i++) free(one.runs[i].epochs);
+    free(one.runs);
+}
+
+void compare_training(const train_options *options, const comparison_outputs *out) {
+    dataset data = dataset_load(options->data);
+    network net =
+        network_create(&data, options->hidden_widths, options->hidden_layers, options->threads);
+    training_setup setup = {.data = &data,
+                            .net = &net,
+                            .epochs = options->epochs,
+                            .target_accuracy = options->target_accuracy,
+                            .runs = options->contender_count * options->seeds};
+    print_header(out->table, options, &setup);
+    if (out->csv) fputs(csv_header, out->csv->out);
+    if (out->figure) begin_plot(out->figure, options, &data);
+    for (size_t i = 0; i < options->contender_count; i++)
+        run_contender(options, &setup, &options->contenders[i], out);
+    network_destroy(&net);
+    dataset_free(&data);
+}

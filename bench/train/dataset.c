@@ -1,0 +1,141 @@
+#include "dataset.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "idx.h"
+
+enum { GENERATED_TRAIN_COUNT = 12000, GENERATED_TEST_COUNT = 2000 };
+
+/* Copies of these sets spell their names in many ways, so a file is known by words in its name. */
+typedef struct {
+    const char *set, *other_word_for_set, *content, *usual_name;
+} file_role;
+
+static const file_role train_images = {"train", "train", "image", "train-images-idx3-ubyte"};
+static const file_role train_labels = {"train", "train", "label", "train-labels-idx1-ubyte"};
+static const file_role test_images = {"t10k", "test", "image", "t10k-images-idx3-ubyte"};
+static const file_role test_labels = {"t10k", "test", "label", "t10k-labels-idx1-ubyte"};
+
+/* The name in lower case and without .gz, which a file shares with its compressed twin. */
+static void find_stem(const char *name, char stem[NAME_MAX + 1]) {
+    size_t length = 0;
+    for (; name[length]; length++) stem[length] = (char)tolower((unsigned char)name[length]);
+    stem[length] = '\0';
+    char *suffix = strrchr(stem, '.');
+    if (suffix && strcmp(suffix, ".gz") == 0) *suffix = '\0';
+}
+
+static bool has_role(const char *stem, const file_role *role) {
+    const char *suffix = strrchr(stem, '.');
+    bool may_be_idx = !suffix || strstr(suffix, "idx") || strstr(suffix, "ubyte");
+    return stem[0] != '.' && may_be_idx && strstr(stem, role->content) &&
+           (strstr(stem, role->set) || strstr(stem, role->other_word_for_set));
+}
+
+static bool is_folder(DIR *parent, const char *name) {
+    struct stat status;
+    return fstatat(dirfd(parent), name, &status, 0) == 0 && S_ISDIR(status.st_mode);
+}
+
+static void find_file(const char *folder, const file_role *role, char path[PATH_MAX]) {
+    DIR *listing = opendir(folder);
+    if (!listing)
+        cli_exit(CLI_BAD_INPUT, "cannot read the data folder %s: %s", folder, strerror(errno));
+    char found[NAME_MAX + 1] = "", found_stem[NAME_MAX + 1] = "", stem[NAME_MAX + 1];
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        find_stem(entry->d_name, stem);
+        if (!has_role(stem, role) || is_folder(listing, entry->d_name)) continue;
+        if (*found && strcmp(stem, found_stem) != 0)
+            cli_exit(CLI_BAD_INPUT, "%s has both %s and %s: keep one data set in a folder", folder,
+                     found, entry->d_name);
+        /* Of twins, the plain one has the shorter name, and reads faster. */
+        if (*found && strlen(found) < strlen(entry->d_name)) continue;
+        snprintf(found, sizeof found, "%s", entry->d_name);
+        find_stem(found, found_stem);
+    }
+    closedir(listing);
+    if (!*found)
+        cli_exit(CLI_BAD_INPUT, "%s has no file like %s or %s.gz", folder, role->usual_name,
+                 role->usual_name);
+    snprintf(path, PATH_MAX, "%s/%s", folder, found);
+}
+
+static void read_file(const char *folder, const file_role *role, char path[PATH_MAX],
+                      idx_array *array) {
+    find_file(folder, role, path);
+    char error[IDX_ERROR_BYTES];
+    if (!idx_read(path, array, error)) cli_exit(CLI_BAD_INPUT, "cannot use %s: %s", path, error);
+}
+
+/* Returns the pixels in an image. */
+static size_t read_examples(const char *folder, const file_role *image_role,
+                            const file_role *label_role, examples *set) {
+    char image_path[PATH_MAX], label_path[PATH_MAX];
+    idx_array images, labels;
+    read_file(folder, image_role, image_path, &images);
+    read_file(folder, label_role, label_path, &labels);
+    *set = (examples){images.items, images.bytes, labels.bytes};
+    if (labels.item_bytes != 1)
+        cli_exit(CLI_BAD_INPUT, "%s has %zu values an item, so it does not hold labels", label_path,
+                 labels.item_bytes);
+    if (images.item_bytes == 1)
+        cli_exit(CLI_BAD_INPUT, "%s has one value an item, so it does not hold images", image_path);
+    if (images.items != labels.items)
+        cli_exit(CLI_BAD_INPUT, "the files do not match: %s has %zu images, and %s has %zu labels",
+                 image_path, images.items, label_path, labels.items);
+    return images.item_bytes;
+}
+
+static size_t highest_label(const examples *set) {
+    uint8_t highest = 0;
+    for (size_t i = 0; i < set->count; i++)
+        if (set->labels[i] > highest) highest = set->labels[i];
+    return highest;
+}
+
+static dataset read_folder(const char *folder, const char *name) {
+    dataset data = {.name = name};
+    data.pixels_per_image = read_examples(folder, &train_images, &train_labels, &data.train);
+    size_t test_pixels = read_examples(folder, &test_images, &test_labels, &data.test);
+    if (test_pixels != data.pixels_per_image)
+        cli_exit(CLI_BAD_INPUT,
+                 "the files in %s do not match: training images have %zu pixels, test images %zu",
+                 folder, data.pixels_per_image, test_pixels);
+    data.classes = highest_label(&data.train) + 1;
+    if (data.classes == 1)
+        cli_exit(CLI_BAD_INPUT, "all training labels in %s are 0: there is nothing to learn",
+                 folder);
+    if (highest_label(&data.test) >= data.classes)
+        cli_exit(
+            CLI_BAD_INPUT,
+            "the files in %s do not match: training labels end at %zu, and a test label is %zu",
+            folder, data.classes - 1, highest_label(&data.test));
+    return data;
+}
+
+dataset dataset_load(const char *source) {
+    if (source && strcmp(source, "generated") != 0) return read_folder(source, source);
+    if (!source) {
+        if (access(DATASET_DEFAULT_FOLDER, F_OK) == 0)
+            return read_folder(DATASET_DEFAULT_FOLDER, "Fashion-MNIST");
+        cli_error("using generated images, since Fashion-MNIST is not installed; on Debian or "
+                  "Ubuntu: sudo apt install dataset-fashion-mnist");
+    }
+    return dataset_generate(GENERATED_TRAIN_COUNT, GENERATED_TEST_COUNT);
+}
+
+void dataset_free(dataset *data) {
+    free(data->train.pixels);
+    free(data->train.labels);
+    free(data->test.pixels);
+    free(data->test.labels);
+}

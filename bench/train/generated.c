@@ -1,0 +1,50 @@
+/* The built-in data set. Each class has a few coarse patterns, and an image blends one of them with
+ * a fainter pattern of any class and with noise, so that some images are truly ambiguous. */
+#include "dataset.h"
+
+#include "cli.h"
+#include "random.h"
+
+enum { SIDE = 28, CELL_SIDE = 4, CELLS = SIDE / CELL_SIDE, CLASSES = 10, PATTERNS = 3 * CLASSES };
+
+typedef struct {
+    bool lit[CELLS][CELLS];
+} pattern;
+
+static void draw_image(const pattern *own, const pattern *other, random_stream *random,
+                       uint8_t *pixels) {
+    double own_level = random_between(random, 80, 130);
+    double other_level = random_between(random, 0, 110);
+    for (int y = 0; y < SIDE; y++) {
+        for (int x = 0; x < SIDE; x++) {
+            double level = own_level * own->lit[y / CELL_SIDE][x / CELL_SIDE] +
+                           other_level * other->lit[y / CELL_SIDE][x / CELL_SIDE] +
+                           50 * random_bell(random);
+            pixels[y * SIDE + x] = (uint8_t)(level < 0 ? 0 : level > UINT8_MAX ? UINT8_MAX : level);
+        }
+    }
+}
+
+static examples draw_examples(const pattern *patterns, size_t count, random_stream *random) {
+    examples set = {count, cli_allocate(count, (size_t)SIDE * SIDE), cli_allocate(count, 1)};
+    for (size_t i = 0; i < count; i++) {
+        uint64_t own = random_below(random, PATTERNS), other = random_below(random, PATTERNS);
+        set.labels[i] = (uint8_t)(own % CLASSES);
+        draw_image(&patterns[own], &patterns[other], random, &set.pixels[i * SIDE * SIDE]);
+    }
+    return set;
+}
+
+dataset dataset_generate(size_t train_count, size_t test_count) {
+    random_stream random = random_start(0, 0);
+    pattern patterns[PATTERNS];
+    for (int i = 0; i < PATTERNS; i++)
+        for (int cell = 0; cell < CELLS * CELLS; cell++)
+            patterns[i].lit[cell / CELLS][cell % CELLS] = random_below(&random, 3) == 0;
+
+    dataset data = {
+        .name = "generated", .pixels_per_image = (size_t)SIDE * SIDE, .classes = CLASSES};
+    data.train = draw_examples(patterns, train_count, &random);
+    data.test = draw_examples(patterns, test_count, &random);
+    return data;
+}

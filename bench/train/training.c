@@ -1,0 +1,144 @@
+#include "training.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli.h"
+#include "progress.h"
+
+enum { FOR_WEIGHTS, FOR_SHUFFLING };
+enum { TARGET_CHECKS_PER_EPOCH = 4 };
+
+typedef struct {
+    const training_setup *setup;
+    const char *label;
+    size_t batch, steps_per_epoch;
+    parameters model;
+    uint32_t *order;
+    random_stream shuffling;
+    double seconds, worst_batch_loss;
+    training_result result;
+} trainer;
+
+static void shuffle(uint32_t *order, size_t count, random_stream *random) {
+    for (size_t i = 0; i < count; i++) {
+        size_t other = random_below(random, i + 1);
+        order[i] = order[other];
+        order[other] = (uint32_t)i;
+    }
+}
+
+static double epochs_done(const trainer *run) {
+    return (double)run->result.steps / (double)run->steps_per_epoch;
+}
+
+static void show_progress(const trainer *run) {
+    const training_setup *setup = run->setup;
+    double runs_done = (double)setup->runs_done + epochs_done(run) / (double)setup->epochs;
+    progress_show(runs_done / (double)setup->runs, "%s, batch %zu, epoch %zu", run->label,
+                  run->batch, run->result.epoch_count + 1);
+}
+
+/* Takes the epoch's steps from `first` to before `end`. Returns their examples' summed loss, or NaN
+ * as soon as the numbers overflow. */
+static double take_steps(trainer *run, size_t first, size_t end) {
+    const examples *set = &run->setup->data->train;
+    double total = 0;
+    for (size_t step = first; step < end; step++) {
+        size_t begin = step * run->batch;
+        size_t count = set->count - begin < run->batch ? set->count - begin : run->batch;
+        double loss = network_gradient(run->setup->net, run->model.weights, set, run->order + begin,
+                                       count, run->model.grads);
+        if (!isfinite(loss) || !parameters_step(&run->model)) return NAN;
+        if (loss > run->worst_batch_loss) run->worst_batch_loss = loss;
+        total += loss * (double)count;
+        run->result.steps++;
+        show_progress(run);
+    }
+    return total;
+}
+
+static bool seeks_target(const trainer *run) {
+    return run->setup->target_accuracy > 0 && isnan(run->result.seconds_to_target);
+}
+
+static double test(trainer *run) {
+    const training_setup *setup = run->setup;
+    double accuracy =
+        network_accuracy(setup->net, parameters_result(&run->model), &setup->data->test);
+    if (seeks_target(run) && accuracy >= setup->target_accuracy) {
+        run->result.seconds_to_target = run->seconds;
+        run->result.epochs_to_target = epochs_done(run);
+    }
+    return accuracy;
+}
+
+static epoch_result train_epoch(trainer *run) {
+    size_t count = run->setup->data->train.count;
+    double seconds_before = run->seconds, optimizer_before = run->model.optimizer_seconds;
+    double loss = 0;
+    for (size_t part = 1, done = 0; part <= TARGET_CHECKS_PER_EPOCH && !isnan(loss); part++) {
+        size_t end = run->steps_per_epoch * part / TARGET_CHECKS_PER_EPOCH;
+        if (end == done) continue;
+        if (done > 0 && seeks_target(run)) test(run);
+        double start = progress_clock_seconds();
+        if (done == 0) shuffle(run->order, count, &run->shuffling);
+        loss += take_steps(run, done, end);
+        run->seconds += progress_clock_seconds() - start;
+        done = end;
+    }
+    return (epoch_result){.lr = parameters_info(&run->model).lr,
+                          .seconds = run->seconds - seconds_before,
+                          .optimizer_seconds = run->model.optimizer_seconds - optimizer_before,
+                          .train_loss = loss / (double)count,
+                          .test_accuracy = isnan(loss) ? NAN : test(run)};
+}
+
+/* A rate that is far too high often overflows nothing: the loss leaps, every ReLU goes dead, and
+ * the network is left guessing. */
+static bool has_diverged(const trainer *run, double last_loss) {
+    double guessing = log((double)run->setup->data->classes);
+    return isnan(last_loss) ||
+           (run->worst_batch_loss > 2 * guessing && last_loss > 0.98 * guessing);
+}
+
+static parameters initial_model(const network *net, const gradstep_config *config, uint64_t seed) {
+    random_stream random = random_start(seed, FOR_WEIGHTS);
+    float *weights = network_initial_weights(net, &random);
+    parameters model = parameters_create(config, &net->layout, weights);
+    free(weights);
+    return model;
+}
+
+training_result training_run(training_setup *setup, const spec *rule, size_t batch, uint64_t seed) {
+    size_t count = setup->data->train.count;
+    trainer run = {.setup = setup,
+                   .label = rule->text,
+                   .batch = batch,
+                   .steps_per_epoch = (count + batch - 1) / batch,
+                   .order = cli_allocate(count, sizeof(uint32_t)),
+                   .shuffling = random_start(seed, FOR_SHUFFLING)};
+    training_result *result = &run.result;
+    *result = (training_result){.config = spec_fit(rule, run.steps_per_epoch, setup->epochs),
+                                .epochs = cli_allocate(setup->epochs, sizeof(epoch_result)),
+                                .seconds_to_target = NAN,
+                                .epochs_to_target = NAN};
+    gradstep_config config = result->config;
+    if (config.threads == 0) config.threads = setup->net->threads;
+    run.model = initial_model(setup->net, &config, seed);
+
+    double loss = 0;
+    while (result->epoch_count < setup->epochs && !isnan(loss)) {
+        result->epochs[result->epoch_count] = train_epoch(&run);
+        loss = result->epochs[result->epoch_count++].train_loss;
+    }
+    gradstep_info info = parameters_info(&run.model);
+    result->diverged = has_diverged(&run, loss);
+    result->skipped_steps = result->steps > info.steps ? result->steps - info.steps : 0;
+    result->state_bytes = info.state_bytes;
+    setup->runs_done++;
+
+    parameters_destroy(&run.model);
+    free(run.order);
+    return *result;
+}

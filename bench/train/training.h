@@ -1,0 +1,38 @@
+/* One training run: a spec, a batch size and a seed. */
+#ifndef TRAINING_H
+#define TRAINING_H
+
+#include "network.h"
+#include "spec.h"
+
+/* What the runs of a comparison have in common. */
+typedef struct {
+    const dataset *data;
+    network *net; /* its threads also serve specs that name none */
+    size_t epochs;
+    double target_accuracy; /* 0: don't look for it */
+    size_t runs, runs_done; /* for the progress line; training_run counts them */
+} training_setup;
+
+typedef struct {
+    double lr;                         /* of the epoch's last step */
+    double seconds, optimizer_seconds; /* without the time that testing takes */
+    double train_loss;                 /* each example's, as its batch came up, averaged */
+    double test_accuracy;              /* NaN, like the loss, if the numbers overflowed */
+} epoch_result;
+
+typedef struct {
+    gradstep_config config;
+    epoch_result *epochs; /* the caller frees them */
+    size_t epoch_count;
+    bool diverged;
+    double seconds_to_target, epochs_to_target; /* NaN if it never got there */
+    uint64_t steps, skipped_steps;
+    size_t state_bytes;
+} training_result;
+
+/* `batch` is from 1 to the size of the training set. Runs with one seed start from the same weights
+ * and see the examples in the same order. */
+training_result training_run(training_setup *setup, const spec *rule, size_t batch, uint64_t seed);
+
+#endif

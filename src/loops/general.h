@@ -112,10 +112,21 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
     return all_good;
 }
 
+/* An int8 tile takes so many instructions that the core looks less than two tiles ahead, too little
+ * to keep DRAM busy. For the other loops, prefetching measures no faster. */
+INLINE void prefetch_tile(const float *array, size_t tile) {
+    enum { TILES_AHEAD = 8, FLOATS_PER_LINE = 16 };
+    for (size_t at = 0; at < TILE; at += FLOATS_PER_LINE)
+        __builtin_prefetch(array + tile + TILES_AHEAD * TILE + at);
+}
+
 INLINE bool general_tile(loop_kind kind, const coefficients *c, const piece *p, uint64_t noise_key,
-                         size_t tile, size_t count) {
+                         size_t tile, size_t count, moment_tile pending[2]) {
     tile_roundings how = roundings_at(noise_key, p->offset + tile);
-    moment_tile pending[2] = {0};
+    if (kind.state == GRADSTEP_FORMAT_INT8) {
+        if (c->grads == GRADSTEP_FORMAT_F32) prefetch_tile(p->grads, tile);
+        if (c->weights == GRADSTEP_FORMAT_F32) prefetch_tile(p->weights, tile);
+    }
     bool good = true;
     /* An int8 tile is stored whole, so its padding is updated too. */
     size_t end = kind.state == GRADSTEP_FORMAT_INT8 ? TILE : count;
@@ -131,11 +142,17 @@ INLINE bool general_tile(loop_kind kind, const coefficients *c, const piece *p, 
     return good;
 }
 
-/* A piece's last, partial tile. One copy serves every rule and format, to keep the code small. */
-static __attribute__((noinline)) bool ISA_NAME(general_tail)(loop_kind kind, const coefficients *c,
-                                                             const piece *p) {
+INLINE bool general_tail(loop_kind kind, const coefficients *c, const piece *p) {
     size_t count = p->count % TILE;
-    return general_tile(kind, c, p, tensor_noise_key(c, p), p->count - count, count);
+    return general_tile(kind, c, p, tensor_noise_key(c, p), p->count - count, count,
+                        (moment_tile[2]){0});
+}
+
+/* One copy serves every rule with compact state, which is for large tensors, to keep the code
+ * small. */
+static __attribute__((noinline)) bool ISA_NAME(shared_tail)(loop_kind kind, const coefficients *c,
+                                                            const piece *p) {
+    return general_tail(kind, c, p);
 }
 
 INLINE bool general_loop(loop_kind kind, const coefficients *shared, const piece *whole) {
@@ -143,11 +160,15 @@ INLINE bool general_loop(loop_kind kind, const coefficients *shared, const piece
     const coefficients c = *shared;
     const piece p = *whole;
     const uint64_t noise_key = tensor_noise_key(&c, &p);
+    moment_tile pending[2];
     bool good = true;
     for (size_t tile = 0; tile + TILE <= p.count; tile += TILE)
-        good &= general_tile(kind, &c, &p, noise_key, tile, TILE);
-    if (p.count % TILE) good &= ISA_NAME(general_tail)(kind, shared, whole);
-    return good;
+        good &= general_tile(kind, &c, &p, noise_key, tile, TILE, pending);
+    if (p.count % TILE == 0) return good;
+    bool has_own_tail = kind.state == GRADSTEP_FORMAT_F32 && LANES > 1;
+    return (has_own_tail ? general_tail(kind, shared, whole)
+                         : ISA_NAME(shared_tail)(kind, shared, whole)) &&
+           good;
 }
 
 #endif

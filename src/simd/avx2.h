@@ -47,6 +47,13 @@ INLINE vec vec_fnma(vec a, vec b, vec c) { return _mm256_fnmadd_ps(a, b, c); }
 INLINE vec vec_min(vec a, vec b) { return _mm256_min_ps(a, b); }
 INLINE vec vec_max(vec a, vec b) { return _mm256_max_ps(a, b); }
 
+INLINE vec vec_sign(vec a) {
+    /* As integers, a magnitude of 1 or more picks the bits of 1.0, and zero picks none. */
+    ivec magnitude = _mm256_castps_si256(_mm256_andnot_ps(vec_splat(-0.0F), a));
+    ivec unit = _mm256_sign_epi32(_mm256_castps_si256(vec_splat(1)), magnitude);
+    return _mm256_or_ps(_mm256_castsi256_ps(unit), _mm256_and_ps(vec_splat(-0.0F), a));
+}
+
 /* Refining AVX2's 12-bit estimate to the same bits measures slower than the divider. */
 INLINE vec vec_sqrt(vec a, unsigned turn) {
     (void)turn;

@@ -34,6 +34,12 @@ INLINE vec vec_fnma(vec a, vec b, vec c) { return _mm512_fnmadd_ps(a, b, c); }
 INLINE vec vec_min(vec a, vec b) { return _mm512_min_ps(a, b); }
 INLINE vec vec_max(vec a, vec b) { return _mm512_max_ps(a, b); }
 
+INLINE vec vec_sign(vec a) {
+    /* A digit for each class of number: A gives 1, 9 gives -1, and 1 gives the number itself. */
+    const uint32_t answers = 0xA9A9A111;
+    return _mm512_fixupimm_ps(a, a, _mm512_set1_epi32((int)answers), 0);
+}
+
 INLINE float vec_sum(vec a) {
     __m256 eight = _mm256_add_ps(_mm512_castps512_ps256(a), _mm512_extractf32x8_ps(a, 1));
     __m128 four = _mm_add_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps(eight, 1));

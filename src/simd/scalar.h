@@ -35,6 +35,9 @@ INLINE vec vec_fnma(vec a, vec b, vec c) { return fmaf(-a, b, c); }
 INLINE vec vec_min(vec a, vec b) { return a < b ? a : b; }
 INLINE vec vec_max(vec a, vec b) { return a > b ? a : b; }
 
+/* 1, -1, or a itself if that is zero; for an a that is neither NaN nor subnormal. */
+INLINE vec vec_sign(vec a) { return a != 0 ? copysignf(1, a) : a; }
+
 /* Correctly rounded, for a finite a. By `turn`, an instruction set may share the work among units.
  */
 INLINE vec vec_sqrt(vec a, unsigned turn) {

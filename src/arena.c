@@ -8,7 +8,6 @@
 #include <inttypes.h>
 
 enum {
-    CACHE_LINE_BYTES = 64,
     PAGE_BYTES = 4096,
     /* Streams that start at the same offset in a page fight over the same cache sets. */
     STAGGER_BYTES = 17 * CACHE_LINE_BYTES,
@@ -24,6 +23,15 @@ static void set_array(piece *tensor, state_array array, void *memory) {
     if (array == ARRAY_AVERAGE) tensor->average = memory;
 }
 
+/* The first place from `at` on where one of a tensor's arrays may start. */
+static size_t start_of_array(const gradstep_config *config, const piece *tensor, size_t at) {
+    /* Half a line for small tensors, which would otherwise be mostly padding. */
+    if (tensor->count < WORTH_ALIGNING) return round_up(at, CACHE_LINE_BYTES / 2);
+    /* As far into a line as the weights, so that a step can align all of them at once. */
+    size_t into_line = rounds_stochastically(config) ? 0 : place_in_line(tensor->weights);
+    return at + (into_line - at) % CACHE_LINE_BYTES;
+}
+
 /* Sets the sizes and, once there is a mapping, each tensor's arrays. */
 static void lay_out(gradstep_optimizer *optimizer) {
     size_t end = 0;
@@ -35,9 +43,7 @@ static void lay_out(gradstep_optimizer *optimizer) {
             piece *tensor = &optimizer->tensors[i].whole;
             size_t bytes = format_bytes(array_format(config, config->state, array), tensor->count);
             if (bytes == 0) continue;
-            /* Half a line for small tensors, which would otherwise be mostly padding. */
-            at = round_up(at,
-                          tensor->count < GRADSTEP_BLOCK ? CACHE_LINE_BYTES / 2 : CACHE_LINE_BYTES);
+            at = start_of_array(config, tensor, at);
             if (optimizer->state) set_array(tensor, array, (char *)optimizer->state + at);
             end = at += bytes;
             optimizer->state_bytes += bytes;

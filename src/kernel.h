@@ -9,6 +9,7 @@
 typedef struct {
     float minus_lr, eps; /* Adam's bias corrections are folded into these two */
     float beta1, one_minus_beta1, one_minus_beta2;
+    float beta1_odds;      /* lion: beta1 / (1 - beta1) */
     float undamped_share;  /* heavy_ball: how much of the gradient enters m */
     float sample_share;    /* ema: how much of the sample enters w */
     uint32_t history_bits; /* ema: all ones, or zero while w holds no average yet */
@@ -89,6 +90,12 @@ static inline size_t format_bytes(gradstep_format format, size_t count) {
 /* An array that a config doesn't keep is NULL, and stays so. */
 static inline void *element_at(void *array, gradstep_format format, size_t index) {
     return array ? (char *)array + format_bytes(format, index) : NULL;
+}
+
+enum { CACHE_LINE_BYTES = 64, WORTH_ALIGNING = 1024 /* parameters */ };
+
+static inline size_t place_in_line(const void *address) {
+    return (uintptr_t)address % CACHE_LINE_BYTES;
 }
 
 static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }

@@ -28,6 +28,7 @@ void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const grads
         .beta1 = (float)config->beta1,
         .one_minus_beta1 = (float)(1 - config->beta1),
         .one_minus_beta2 = (float)(1 - config->beta2),
+        .beta1_odds = (float)(config->beta1 / (1 - config->beta1)),
         .undamped_share = step.tensor == 1 ? 1 : (float)(1 - config->dampening),
         .history_bits = step.tensor == 1 ? 0 : UINT32_MAX,
         .nesterov = config->nesterov,
@@ -57,5 +58,41 @@ void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const grads
         c->average_share = (float)newest_share(config->average, config->start, step.tensor);
 
     const rule_kernels *rule = &kernels->rules[config->rule];
+    out->state = config->state;
     out->run = is_plain(config, c) ? rule->plain : rule->general[config->state];
+}
+
+static bool run_part(const recipe *r, const piece *tensor, size_t begin, size_t count) {
+    const coefficients *c = &r->coefficients;
+    piece part = {
+        .weights = element_at(tensor->weights, c->weights, begin),
+        .grads = element_at(tensor->grads, c->grads, begin),
+        .copy = element_at(tensor->copy, c->copy, begin),
+        .m = element_at(tensor->m, r->state, begin),
+        .v = element_at(tensor->v, r->state, begin),
+        .average = element_at(tensor->average, GRADSTEP_FORMAT_F32, begin),
+        .count = count,
+        .offset = tensor->offset + begin,
+        .id = tensor->id,
+    };
+    return r->run(c, &part);
+}
+
+/* How many parameters to take first, so that the vectors after them straddle no cache line. Buffers
+ * from malloc start 16 bytes into one. */
+static size_t parameters_before_line(const recipe *r, const piece *tensor, size_t begin) {
+    bool starts_anywhere =
+        r->coefficients.weights == GRADSTEP_FORMAT_F32 && r->state == GRADSTEP_FORMAT_F32;
+    const void *state = tensor->m ? tensor->m : tensor->v;
+    if (!starts_anywhere || (state && place_in_line(state) != place_in_line(tensor->weights)))
+        return 0;
+    size_t place = place_in_line((const float *)tensor->weights + begin);
+    return (CACHE_LINE_BYTES - place) % CACHE_LINE_BYTES / sizeof(float);
+}
+
+bool gradstep_recipe_apply(const recipe *r, const piece *tensor, size_t begin, size_t count) {
+    size_t head = count >= WORTH_ALIGNING ? parameters_before_line(r, tensor, begin) : 0;
+    if (head == 0 && count == tensor->count) return r->run(&r->coefficients, tensor);
+    bool head_is_good = head == 0 || run_part(r, tensor, begin, head);
+    return run_part(r, tensor, begin + head, count - head) && head_is_good;
 }

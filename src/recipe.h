@@ -7,6 +7,7 @@
 typedef struct {
     kernel *run;
     coefficients coefficients;
+    gradstep_format state;
 } recipe;
 
 /* Both count from 1. They differ once a tensor has sat out a step. */
@@ -19,22 +20,6 @@ void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const grads
                              step_number step, double clip);
 
 /* Updates [begin, begin + count) of a tensor, and returns whether its gradients were all good. */
-static inline bool recipe_apply(const recipe *r, gradstep_format state, const piece *tensor,
-                                size_t begin, size_t count) {
-    const coefficients *c = &r->coefficients;
-    if (begin == 0 && count == tensor->count) return r->run(c, tensor);
-    piece part = {
-        .weights = element_at(tensor->weights, c->weights, begin),
-        .grads = element_at(tensor->grads, c->grads, begin),
-        .copy = element_at(tensor->copy, c->copy, begin),
-        .m = element_at(tensor->m, state, begin),
-        .v = element_at(tensor->v, state, begin),
-        .average = element_at(tensor->average, GRADSTEP_FORMAT_F32, begin),
-        .count = count,
-        .offset = tensor->offset + begin,
-        .id = tensor->id,
-    };
-    return r->run(c, &part);
-}
+bool gradstep_recipe_apply(const recipe *r, const piece *tensor, size_t begin, size_t count);
 
 #endif

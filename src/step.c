@@ -90,9 +90,8 @@ static bool update_ranges(const gradstep_optimizer *optimizer, uint32_t share, d
     FOR_EACH_RANGE(r, optimizer, &optimizer->with_grads, share) {
         const tensor_record *tensor = &optimizer->tensors[r.tensor];
         if (!tensor->whole.grads) continue;
-        good &=
-            recipe_apply(recipe_for(&cache, optimizer, tensor, clip),
-                         config_of(optimizer, r.tensor)->state, &tensor->whole, r.begin, r.count);
+        good &= gradstep_recipe_apply(recipe_for(&cache, optimizer, tensor, clip), &tensor->whole,
+                                      r.begin, r.count);
     }
     return good;
 }

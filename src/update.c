@@ -46,7 +46,7 @@ gradstep_status gradstep_update(const gradstep_config *config, const gradstep_te
     recipe next;
     gradstep_recipe_prepare(&next, gradstep_kernels(config->variant), config,
                             (step_number){state->steps + 1, state->optimizer_steps + 1}, 1);
-    bool good = recipe_apply(&next, config->state, &whole, begin, count);
+    bool good = gradstep_recipe_apply(&next, &whole, begin, count);
     float_mode_leave(host);
     return good ? GRADSTEP_OK : GRADSTEP_NONFINITE;
 }

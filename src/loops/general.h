@@ -115,7 +115,7 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
 /* An int8 tile takes so many instructions that the core looks less than two tiles ahead, too little
  * to keep DRAM busy. For the other loops, prefetching measures no faster. */
 INLINE void prefetch_tile(const float *array, size_t tile) {
-    enum { TILES_AHEAD = 8, FLOATS_PER_LINE = 16 };
+    enum { TILES_AHEAD = 8, FLOATS_PER_LINE = CACHE_LINE_BYTES / sizeof(float) };
     for (size_t at = 0; at < TILE; at += FLOATS_PER_LINE)
         __builtin_prefetch(array + tile + TILES_AHEAD * TILE + at);
 }

@@ -5,8 +5,9 @@
 
 /* Lion: step by the sign of a blend of momentum and gradient. */
 INLINE void lion_update(const coefficients *c, lanes *x) {
-    vec blend = moving_average(x->m, x->g, c->one_minus_beta1);
-    decay_weights(c, x);
+    /* beta1 m + (1 - beta1) g, over 1 - beta1: the same sign in one operation. */
+    vec blend = vec_fma(vec_splat(c->beta1_odds), x->m, x->g);
+    if (c->decoupled_decay != 0) decay_weights(c, x);
     descend(c, x, vec_sign(blend));
     x->m = moving_average(x->m, x->g, c->one_minus_beta2);
 }

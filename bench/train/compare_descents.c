@@ -7,8 +7,8 @@
 #include "progress.h"
 
 enum {
-    GRID_COLUMNS = 66,
-    GRID_ROWS = 45,
+    GRID_COLUMNS = 85,
+    GRID_ROWS = 61,
     MOST_PLOTTED_STEPS = 5000,
     LABEL_BYTES = GRADSTEP_SPEC_BYTES + 32
 };
@@ -25,7 +25,7 @@ static void print_row(FILE *table, int rule_width, const spec *rule, const desce
     size_t steps_to_goal = descent_steps_to_goal(run, terrain);
     if (steps_to_goal != SIZE_MAX) snprintf(steps, sizeof steps, "%zu", steps_to_goal);
     waypoint last = run->path[run->steps];
-    fprintf(table, " %10.3g %8.3f %8.3f %16s %9.1f %10zu\n", last.loss, last.at.x, last.at.y, steps,
+    fprintf(table, " %10.3g %8.3f %8.3f %17s %9.1f %10zu\n", last.loss, last.at.x, last.at.y, steps,
             descent_length(run), descent_reversals(run));
 }
 
@@ -97,6 +97,9 @@ static void draw(plot *figure, const train_options *options, const descent *runs
     plot_terrain(figure, setup->terrain, low, high);
     plot_table(figure, "curves");
     for (size_t i = 0; i < count; i++) plot_path(figure, &options->contenders[i].rule, &runs[i]);
+    plot_table(figure, "ends");
+    for (const descent *run = runs; run < runs + count; run++)
+        plot_point(figure, run->path[run->steps].at.x, run->path[run->steps].at.y);
 }
 
 void compare_descents(const train_options *options, const comparison_outputs *out) {
@@ -110,7 +113,7 @@ void compare_descents(const train_options *options, const comparison_outputs *ou
                  setup->noise);
     snprintf(goal, sizeof goal, "steps to %s", terrain->goal);
     int rule_width = options_widest_rule(options);
-    fprintf(out->table, "%s; \"%s\" is a loss below %g\n\n%-*s %10s %8s %8s %16s %9s %10s\n",
+    fprintf(out->table, "%s; \"%s\" is a loss below %g\n\n%-*s %10s %8s %8s %17s %9s %10s\n",
             heading, terrain->goal, terrain->goal_loss, rule_width, "rule", "last loss", "x", "y",
             goal, "distance", "reversals");
     if (out->csv) fputs("rule,options,step,x,y,loss,status\n", out->csv->out);

@@ -10,6 +10,9 @@
 
 enum { CELL_BYTES = 64, LABEL_BYTES = GRADSTEP_SPEC_BYTES + 2 * CELL_BYTES };
 
+/* Above the loss of guessing among 256 classes. */
+static const double highest_plotted_loss = 6;
+
 /* A contender's runs, one for each seed. */
 typedef struct {
     const spec *rule;
@@ -19,7 +22,7 @@ typedef struct {
     size_t seeds, diverged;
 } trial;
 
-/* Over the seeds; NaN where one of them has no such epoch, since it overflowed. */
+/* Over the seeds; NaN where one of them has no such epoch, since it diverged. */
 static epoch_result mean_epoch(const trial *one, size_t epoch) {
     epoch_result mean = {0};
     double share = 1 / (double)one->seeds;
@@ -143,6 +146,7 @@ static void begin_plot(plot *figure, const train_options *options, const dataset
              options->study ? ": " : "", options->study ? options->study->description : "", seeds);
     comparison_begin_plot(figure, "training", 560, options->contender_count, heading);
     plot_set_number(figure, "epochs", (double)options->epochs);
+    plot_set_number(figure, "loss_cap", highest_plotted_loss);
     plot_table(figure, "curves");
 }
 
@@ -154,8 +158,10 @@ static void plot_curve(plot *figure, const trial *one, size_t epochs) {
     double seconds = 0;
     for (size_t epoch = 0; epoch < epochs; epoch++) {
         epoch_result mean = mean_epoch(one, epoch);
+        if (isnan(mean.seconds)) break;
         seconds += mean.seconds;
-        double cells[] = {(double)epoch + 1, seconds, mean.train_loss, mean.test_accuracy, mean.lr};
+        double cells[] = {(double)epoch + 1, seconds, fmin(mean.train_loss, highest_plotted_loss),
+                          mean.test_accuracy, mean.lr};
         for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
             plot_cell_number(figure, cells[i]);
         plot_end_row(figure);

@@ -50,7 +50,7 @@ const surface surfaces[SURFACE_COUNT] = {
      .view_low = {-1, -1},
      .view_high = {3.75, 1.75},
      .contour_step = 0.11,
-     .rules = {"sgd:lr=0.1", "momentum:lr=0.5", "rmsprop:lr=0.02", "adam:lr=0.02"}},
+     .rules = {"sgd:lr=0.1", "heavy_ball:lr=0.1", "rmsprop:lr=0.02", "adam:lr=0.02"}},
     {.name = "minima",
      .description = "a bowl with many local minima",
      .loss = minima,
@@ -58,8 +58,8 @@ const surface surfaces[SURFACE_COUNT] = {
      .steps = 200,
      .goal = "deepest",
      .goal_loss = 0.1,
-     .view_low = {-4, -2},
-     .view_high = {2.5, 3},
+     .view_low = {-4, -1.5},
+     .view_high = {2, 3},
      .contour_step = 0.2,
      .rules = {"sgd:lr=0.05", "heavy_ball:lr=0.05", "adam:lr=0.5"}},
 };
@@ -116,10 +116,11 @@ double descent_length(const descent *run) {
 }
 
 size_t descent_reversals(const descent *run) {
+    const double visible = 1e-3;
     size_t reversals = 0;
     for (size_t step = 2; step <= run->steps; step++) {
         point before = move_at(run, step - 1), after = move_at(run, step);
-        reversals += before.x * after.x + before.y * after.y < 0;
+        reversals += before.x * after.x + before.y * after.y < -visible * visible;
     }
     return reversals;
 }

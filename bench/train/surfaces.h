@@ -49,7 +49,8 @@ descent descend(const descent_setup *setup, const spec *rule);
 /* The first step with a loss below the goal's; SIZE_MAX if there is none. */
 size_t descent_steps_to_goal(const descent *run, const surface *terrain);
 
-/* Measures of the zig-zag: the distance covered, and the turns of more than a right angle. */
+/* Measures of the zig-zag: the distance covered, and the turns of more than a right angle
+ * (leaving out the trembling of a run that has come to rest). */
 double descent_length(const descent *run);
 size_t descent_reversals(const descent *run);
 

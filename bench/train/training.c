@@ -91,15 +91,22 @@ static epoch_result train_epoch(trainer *run) {
                           .seconds = run->seconds - seconds_before,
                           .optimizer_seconds = run->model.optimizer_seconds - optimizer_before,
                           .train_loss = loss / (double)count,
-                          .test_accuracy = isnan(loss) ? NAN : test(run)};
+                          .test_accuracy = test(run)};
+}
+
+static double loss_of_guessing(const trainer *run) {
+    return log((double)run->setup->data->classes);
+}
+
+static bool is_hopeless(const trainer *run, double loss) {
+    return isnan(loss) || loss > 1000 * loss_of_guessing(run);
 }
 
 /* A rate that is far too high often overflows nothing: the loss leaps, every ReLU goes dead, and
  * the network is left guessing. */
-static bool has_diverged(const trainer *run, double last_loss) {
-    double guessing = log((double)run->setup->data->classes);
-    return isnan(last_loss) ||
-           (run->worst_batch_loss > 2 * guessing && last_loss > 0.98 * guessing);
+static bool has_collapsed(const trainer *run, double last_loss) {
+    return run->worst_batch_loss > 1.5 * loss_of_guessing(run) &&
+           last_loss > 0.98 * loss_of_guessing(run);
 }
 
 static parameters initial_model(const network *net, const gradstep_config *config, uint64_t seed) {
@@ -128,12 +135,12 @@ training_result training_run(training_setup *setup, const spec *rule, size_t bat
     run.model = initial_model(setup->net, &config, seed);
 
     double loss = 0;
-    while (result->epoch_count < setup->epochs && !isnan(loss)) {
+    while (result->epoch_count < setup->epochs && !is_hopeless(&run, loss)) {
         result->epochs[result->epoch_count] = train_epoch(&run);
         loss = result->epochs[result->epoch_count++].train_loss;
     }
     gradstep_info info = parameters_info(&run.model);
-    result->diverged = has_diverged(&run, loss);
+    result->diverged = is_hopeless(&run, loss) || has_collapsed(&run, loss);
     result->skipped_steps = result->steps > info.steps ? result->steps - info.steps : 0;
     result->state_bytes = info.state_bytes;
     setup->runs_done++;

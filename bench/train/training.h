@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     double lr;                         /* of the epoch's last step */
     double seconds, optimizer_seconds; /* without the time that testing takes */
-    double train_loss;                 /* each example's, as its batch came up, averaged */
-    double test_accuracy;              /* NaN, like the loss, if the numbers overflowed */
+    double train_loss; /* each example's, as its batch came up; NaN after an overflow */
+    double test_accuracy;
 } epoch_result;
 
 typedef struct {

@@ -40,17 +40,44 @@ compile() {
     if [[ -t 2 ]]; then ninja -C "$@" >&2; else quietly ninja -C "$@"; fi
 }
 
-bench=$root/build/bench/speed/gradstep-bench
-report=$root/build/bench/report/gradstep-report
+bench_target=bench/speed/gradstep-bench
+report_target=bench/report/gradstep-report
+# shellcheck disable=SC2034 # for the scripts that source this
+bench=$root/build/$bench_target
 
 build_benchmark() {
     install_packages "${run_packages[@]}"
     configure "$root" "$root/build"
-    compile "$root/build" "${bench#"$root"/build/}" "${report#"$root"/build/}"
+    compile "$root/build" "$bench_target" "$report_target"
 }
 
-make_page() {
-    local csv=$1 page=${1%.csv}.html
-    "$report" "$csv" --html "$page" >/dev/null
-    printf '\nResults: %s\nCharts:  %s\n' "$csv" "$page"
+# Prints the file that --out names, or else the folder where gradstep-bench makes a new one.
+destination() {
+    local found=results
+    while (($#)); do
+        case $1 in
+        --out) found=${2-} ;;
+        --out=*) found=${1#*=} ;;
+        esac
+        shift
+    done
+    echo "$found"
+}
+
+# measure COMMAND...: runs gradstep-bench, and makes a page of charts from the CSV file it wrote.
+measure() {
+    local started=$root/build/run-started out csv
+    touch "$started"
+    "$@"
+
+    # --list, --describe, --help and "--out -" leave no file.
+    out=$(destination "$@")
+    if [[ -d $out ]]; then
+        csv=$(find "$out/" -maxdepth 1 -name '*.csv' -newer "$started" | sort | tail -n 1)
+    elif [[ $out != - && $out != /dev/* && -f $out && $out -nt $started ]]; then
+        csv=$out
+    fi
+    [[ ${csv-} ]] || return 0
+    "$root/build/$report_target" "$csv" --html "${csv%.csv}.html" >/dev/null
+    printf '\nResults: %s\nCharts:  %s\n' "$csv" "${csv%.csv}.html" >&2
 }

@@ -1,15 +1,16 @@
 # shellcheck shell=bash disable=SC2034
-# The Debian and Ubuntu packages that each job needs, and how they get installed. Sourced.
+# The packages that each job needs, from apt unless named otherwise, and how they get installed. Sourced.
 
 bench_packages=(gcc g++ libc6-dev meson ninja-build pkg-config libbenchmark-dev libhwloc-dev)
 run_packages=("${bench_packages[@]}" libcsv-dev gnuplot-nox)
-test_packages=("${run_packages[@]}" libcmocka-dev libopenblas-openmp-dev zlib1g-dev)
+test_packages=("${run_packages[@]}" libcmocka-dev libopenblas-openmp-dev locales zlib1g-dev)
 mpi_packages=(libopenmpi-dev openmpi-bin)
 clang_packages=(clang libclang-rt-dev libomp-dev)
 aarch64_packages=(g++-aarch64-linux-gnu libbenchmark-dev:arm64 libcmocka-dev:arm64
     libhwloc-dev:arm64)
 lint_packages=("${test_packages[@]}" "${mpi_packages[@]}" "${clang_packages[@]}" clang-format
     clang-tidy g++-aarch64-linux-gnu git jq shellcheck)
+peer_conda_packages=('libtorch=2.13.0=cpu*' 'llama.cpp=*=cpu*') # llama.cpp brings ggml
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -48,4 +49,16 @@ install_packages() {
     as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq --no-install-recommends --no-remove "${missing[@]}" >&2 ||
         fail "apt could not install: ${missing[*]}"
+}
+
+# install_from_conda_forge PREFIX PACKAGE...
+install_from_conda_forge() {
+    local prefix=$1 verb=create
+    shift
+    command -v micromamba >/dev/null ||
+        fail "this needs micromamba on the PATH, to install $*. It is a single file: see" \
+            "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+    echo "Installing from conda-forge into $prefix: $*" >&2
+    [[ ! -d $prefix/conda-meta ]] || verb=install
+    quietly micromamba "$verb" --yes --prefix "$prefix" --override-channels -c conda-forge "$@"
 }

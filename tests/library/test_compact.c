@@ -1,0 +1,272 @@
+/* What bf16 and int8 storage does over many steps. Variants have the same bits, so one serves. */
+#include "model.h"
+
+enum { INT8_BLOCK = 64 };
+
+static void import_moments(model *m, size_t tensor, float first, float second) {
+    gradstep_state state = model_export_f32(m, tensor);
+    for (size_t i = 0; i < state.count; i++) {
+        ((float *)state.m)[i] = first;
+        ((float *)state.v)[i] = second;
+    }
+    ASSERT_OK(gradstep_import(m->optimizer, tensor, &state));
+    state_free(&state);
+}
+
+/* Each step changes m, v and w by less than half a unit in the last place. With `hold`, the first
+ * element of each block stays at 1, so that the block's scale can't carry the decay. */
+static void expect_true_decay(const char *formats, bool hold) {
+    enum { COUNT = 1 << 14, STEPS = 1000 };
+    gradstep_config config = config_from("adamw:beta1=0.999,weight_decay=0.1,eps=1e9,threads=1");
+    add_options(&config, formats);
+    model *m = model_open(&config, &(size_t){COUNT}, 1);
+    model_fill_weights(m, 1);
+    import_moments(m, 0, 1, 1);
+    for (size_t i = 0; hold && i < COUNT; i += INT8_BLOCK) model_set_grad(m, 0, i, 1);
+    for (int step = 0; step < STEPS; step++) ASSERT_OK(gradstep_step(m->optimizer));
+
+    gradstep_state state = model_export_f32(m, 0);
+    reference_element sum = {0};
+    double elements = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        if (i % INT8_BLOCK == 0) continue;
+        sum.w += model_weight(m, 0, i);
+        sum.m += ((float *)state.m)[i];
+        sum.v += ((float *)state.v)[i];
+        elements++;
+    }
+    ASSERT_NEAR(sum.w / elements / pow(1 - 1e-4, STEPS), 1, 0.01);
+    ASSERT_NEAR(sum.m / elements / pow(0.999, STEPS), 1, 0.01);
+    ASSERT_NEAR(sum.v / elements / pow(0.999, STEPS), 1, 0.01);
+    state_free(&state);
+    model_close(m);
+}
+
+TEST(changes_below_the_last_place_add_up) {
+    if (is_emulated()) skip(); /* the pinned digests show that this CPU has the same bits */
+    for (int hold = 0; hold <= 1; hold++) {
+        expect_true_decay("state=bf16,weights=bf16", hold);
+        expect_true_decay("state=int8,weights=bf16", hold);
+    }
+}
+
+typedef float gradient_pattern(random_stream *random, size_t step, size_t index);
+
+static float eight_orders(random_stream *random, size_t step, size_t index) {
+    (void)step;
+    static const double sizes[] = {1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8};
+    return (float)(100 * sizes[index % COUNT_OF(sizes)] * random_bell(random));
+}
+
+static float sparse(random_stream *random, size_t step, size_t index) {
+    return random_below(random, 50) == 0 ? eight_orders(random, step, index) : 0;
+}
+
+static float spike(random_stream *random, size_t step, size_t index) {
+    bool spikes = step % 200 == 100 && index % INT8_BLOCK == 7;
+    return (float)((spikes ? 1e4 : 1e-3) * random_bell(random));
+}
+
+/* Most gradients stop for good, while one in each block goes on. */
+static float dying(random_stream *random, size_t step, size_t index) {
+    return step < 20 || index % INT8_BLOCK == 0 ? eight_orders(random, step, index) : 0;
+}
+
+static double largest_step(const char *spec, const char *format, gradient_pattern *pattern) {
+    enum { COUNT = 512, STEPS = 600 };
+    gradstep_config config = config_from(spec);
+    add_options(&config, format);
+    model *m = model_open(&config, &(size_t){COUNT}, 1);
+    float *weights = m->tensors->weights, *grads = m->tensors->grads;
+    random_stream random = random_start(0, 0);
+    double largest = 0;
+    for (size_t step = 0; step < STEPS; step++) {
+        memset(weights, 0, COUNT * sizeof *weights);
+        for (size_t i = 0; i < COUNT; i++) grads[i] = pattern(&random, step, i);
+        ASSERT_OK(gradstep_step(m->optimizer));
+        for (size_t i = 0; i < COUNT; i++)
+            if (!(fabsf(weights[i]) <= largest))
+                largest = isnan(weights[i]) ? INFINITY : fabsf(weights[i]);
+    }
+    model_close(m);
+    return largest;
+}
+
+TEST(no_adam_step_is_over_twice_the_largest_in_f32) {
+    gradient_pattern *const patterns[] = {eight_orders, sparse, spike, dying};
+    static const char *const specs[] = {"adam:lr=1", "adam:lr=1,beta2=0.95,eps=1e-15"};
+    static const char *const formats[] = {"state=bf16", "state=int8"};
+    for (size_t p = 0; p < COUNT_OF(patterns); p++) {
+        for (size_t s = 0; s < COUNT_OF(specs); s++) {
+            double in_f32 = largest_step(specs[s], "", patterns[p]);
+            for (size_t f = 0; f < COUNT_OF(formats); f++) {
+                double ratio = largest_step(specs[s], formats[f], patterns[p]) / in_f32;
+                REQUIRE(ratio <= 2, "%s,%s on pattern %zu: %g times f32's largest step", specs[s],
+                        formats[f], p, ratio);
+            }
+        }
+    }
+}
+
+enum { DRIFT_COUNT = 2048 };
+
+/* Where weights end up from zero, under noisy gradients with a steady part. */
+static model *drift(gradstep_rule rule, const char *format) {
+    gradstep_config config = config_from(gradstep_rule_name(rule));
+    add_options(&config, format);
+    model *m = model_open(&config, &(size_t){DRIFT_COUNT}, 1);
+    model_fill_weights(m, 0);
+    float *grads = m->tensors->grads;
+    random_stream random = random_start(0, 0);
+    for (int step = 0; step < 300; step++) {
+        for (size_t i = 0; i < DRIFT_COUNT; i++)
+            grads[i] = (float)(((double)(i % 7) - 3) / 6 + random_bell(&random));
+        ASSERT_OK(gradstep_step(m->optimizer));
+    }
+    return m;
+}
+
+TEST(compact_runs_stay_within_their_bounds_on_bias_and_error) {
+    static const struct {
+        const char *format;
+        double bias, rms_error; /* relative to the distance that f32 weights moved */
+    } bounds[] = {
+        {"state=bf16", 0.001, 0.01}, {"state=int8", 0.01, 0.08}, {"weights=bf16", 0.002, 0.04}};
+    for (gradstep_rule rule = 0; gradstep_rule_name(rule); rule++) {
+        model *exact = drift(rule, "");
+        for (size_t f = 0; f < COUNT_OF(bounds); f++) {
+            model *compact = drift(rule, bounds[f].format);
+            double distance = 0, along = 0, squared = 0;
+            for (size_t i = 0; i < DRIFT_COUNT; i++) {
+                double moved = model_weight(exact, 0, i),
+                       error = model_weight(compact, 0, i) - moved;
+                distance += moved * moved;
+                along += moved * error;
+                squared += error * error;
+            }
+            double bias = along / distance, rms_error = sqrt(squared / distance);
+            REQUIRE(fabs(bias) <= bounds[f].bias && rms_error <= bounds[f].rms_error,
+                    "%s: bias %g, RMS error %g", spec_of(compact->configs), bias, rms_error);
+            model_close(compact);
+        }
+        model_close(exact);
+    }
+}
+
+/* ---- The noise, seen as which way each value is rounded ---- */
+
+enum { NOISE_COUNT = 1 << 15 };
+typedef enum { WEIGHTS, FIRST_MOMENT, SECOND_MOMENT, ARRAYS } rounded_array;
+typedef struct {
+    bool up[ARRAYS][NOISE_COUNT];
+} roundings;
+
+/* From w = m = v = 1, one step takes each `share` of the way to the bf16 below, or for int8 about
+ * as far to the next code. */
+static roundings *round_once(const char *options, double share, uint64_t step, uint32_t id) {
+    gradstep_config config = config_from("adamw:lr=1,eps=1e9,weights=bf16,threads=1");
+    add_options(&config, options);
+    config.weight_decay = share * 0x1p-8;
+    config.beta1 = config.beta2 =
+        1 - share * (config.state == GRADSTEP_FORMAT_INT8 ? 0x1p-4 : 0x1p-8);
+    model *m = model_open(&config, &(size_t){NOISE_COUNT}, 1);
+    m->tensors->id = id;
+    model_restart(m);
+    model_fill_weights(m, 1);
+    import_moments(m, 0, 1, 1);
+    gradstep_state state = model_export_f32(m, 0);
+    state.steps = state.optimizer_steps = step - 1;
+    ASSERT_OK(gradstep_import(m->optimizer, 0, &state));
+    ASSERT_OK(gradstep_step(m->optimizer));
+    ASSERT_OK(gradstep_export(m->optimizer, 0, &state));
+
+    roundings *result = allocate(sizeof *result);
+    for (size_t i = 0; i < NOISE_COUNT; i++) {
+        result->up[WEIGHTS][i] = model_weight(m, 0, i) > 0.999;
+        result->up[FIRST_MOMENT][i] = ((float *)state.m)[i] > 0.999;
+        result->up[SECOND_MOMENT][i] = ((float *)state.v)[i] > 0.999;
+    }
+    state_free(&state);
+    model_close(m);
+    return result;
+}
+
+static const char *const noisy_states[] = {"state=bf16", "state=int8"};
+
+/* Five standard deviations of the mean of `count` fair coins. */
+static double coin_tolerance(size_t count) { return 2.5 / sqrt((double)count); }
+
+TEST(rounding_is_unbiased) {
+    static const double shares[] = {0.02, 0.25, 0.5, 0.9};
+    for (size_t f = 0; f < COUNT_OF(noisy_states); f++) {
+        for (size_t s = 0; s < COUNT_OF(shares); s++) {
+            roundings *r = round_once(noisy_states[f], shares[s], 1 + s, 1);
+            for (rounded_array array = 0; array < ARRAYS; array++) {
+                double down = 0;
+                for (size_t i = 0; i < NOISE_COUNT; i++) down += !r->up[array][i];
+                ASSERT_NEAR(down / NOISE_COUNT, shares[s], coin_tolerance(NOISE_COUNT));
+            }
+            free(r);
+        }
+    }
+}
+
+static void expect_unrelated(const char *what, const bool *a, const bool *b, size_t count,
+                             size_t stride) {
+    double same = 0;
+    for (size_t i = 0; i < count; i++) same += a[i * stride] == b[i * stride];
+    REQUIRE(fabs(same / (double)count - 0.5) <= coin_tolerance(count),
+            "%s round the same way %g times in %zu", what, same, count);
+}
+
+TEST(rounding_is_uncorrelated_between_steps_tensors_seeds_and_arrays) {
+    enum { RUNS = 5 };
+    static const char *const seeded[] = {"state=bf16,seed=1", "state=int8,seed=1"};
+    for (size_t f = 0; f < COUNT_OF(noisy_states); f++) {
+        const char *state = noisy_states[f];
+        roundings *runs[RUNS] = {round_once(state, 0.5, 1, 1), round_once(state, 0.5, 2, 1),
+                                 round_once(state, 0.5, 1 + (UINT64_C(1) << 32), 1),
+                                 round_once(state, 0.5, 1, 2), round_once(seeded[f], 0.5, 1, 1)};
+        for (size_t a = 0; a < RUNS * ARRAYS; a++)
+            for (size_t b = 0; b < a; b++)
+                expect_unrelated("two arrays", runs[a / ARRAYS]->up[a % ARRAYS],
+                                 runs[b / ARRAYS]->up[b % ARRAYS], NOISE_COUNT, 1);
+        for (size_t i = 0; i < RUNS; i++) free(runs[i]);
+    }
+}
+
+TEST(rounding_is_uncorrelated_between_elements) {
+    static const size_t lags[] = {1, 2, 3, 4, 8, 16, 32, 64, 128, 1024, 4096};
+    roundings *r = round_once("state=int8", 0.5, 1, 1);
+    for (rounded_array array = 0; array < ARRAYS; array++)
+        for (size_t i = 0; i < COUNT_OF(lags); i++)
+            expect_unrelated("elements a lag apart", r->up[array], r->up[array] + lags[i],
+                             NOISE_COUNT - lags[i], 1);
+    /* A mean over all positions could hide one pair that goes together in every block. */
+    for (size_t a = 0; a < INT8_BLOCK; a++)
+        for (size_t b = 0; b < a; b++)
+            expect_unrelated("two places in a block", r->up[WEIGHTS] + a, r->up[WEIGHTS] + b,
+                             NOISE_COUNT / INT8_BLOCK, INT8_BLOCK);
+    free(r);
+}
+
+TEST(a_bf16_weight_that_does_not_change_keeps_its_bits) {
+    model *m = model_open_flat("adam:weights=bf16,state=int8", 1000);
+    uint64_t before = model_weights_digest(m);
+    for (int step = 0; step < 100; step++) ASSERT_OK(gradstep_step(m->optimizer));
+    assert_int_equal(model_weights_digest(m), before);
+    model_close(m);
+}
+
+int run_compact(void) {
+    const struct CMUnitTest compact[] = {
+        cmocka_unit_test(changes_below_the_last_place_add_up),
+        cmocka_unit_test(no_adam_step_is_over_twice_the_largest_in_f32),
+        cmocka_unit_test(compact_runs_stay_within_their_bounds_on_bias_and_error),
+        cmocka_unit_test(rounding_is_unbiased),
+        cmocka_unit_test(rounding_is_uncorrelated_between_steps_tensors_seeds_and_arrays),
+        cmocka_unit_test(rounding_is_uncorrelated_between_elements),
+        cmocka_unit_test(a_bf16_weight_that_does_not_change_keeps_its_bits),
+    };
+    return cmocka_run_group_tests(compact, NULL, NULL);
+}

@@ -1,5 +1,8 @@
 #include "ceiling.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "ceiling_loop.h"
 #include "cli.h"
 #include "platform.h"
@@ -8,13 +11,21 @@
 /* Not zero: some processors skip storing zeros over zeros. */
 enum { FILLER = 0x3c };
 
-static const ceiling_loops *widest_loops(void) {
-#define BUILD(name) &CEILING_LOOPS_OF(name),
-    static const ceiling_loops *const builds[] = {CEILING_BUILDS};
-    for (size_t i = 1; i < sizeof builds / sizeof builds[0]; i++)
-        if (strcmp(builds[i]->variant, gradstep_variant_name(gradstep_variant_best())) == 0)
-            return builds[i];
+/* The build compiles the loops for each vector width, and lists them, narrowest first. */
+#define BUILD(name) extern const ceiling_loops ceiling_loops_##name;
+CEILING_BUILDS
+#undef BUILD
+#define BUILD(name) &ceiling_loops_##name,
+static const ceiling_loops *const builds[] = {CEILING_BUILDS NULL};
+
+const ceiling_loops *ceiling_loops_for(gradstep_variant variant) {
+    for (size_t i = 0; builds[i]; i++)
+        if (strcmp(builds[i]->variant, gradstep_variant_name(variant)) == 0) return builds[i];
     return builds[0];
+}
+
+static const ceiling_loops *widest_loops(void) {
+    return ceiling_loops_for(gradstep_variant_best());
 }
 
 typedef struct {
@@ -63,6 +74,16 @@ static void lay_out_state(ceiling *own) {
     own->state_bytes = at;
 }
 
+void ceiling_find_plain_arrays(ceiling_streams *streams) {
+    bool is_plain = !streams->clears_grads;
+    for (stream_kind array = 0; array < STREAMS; array++) {
+        if (streams->block_bytes[array] == 0) continue;
+        is_plain &= streams->block_bytes[array] == GRADSTEP_BLOCK * sizeof(float);
+        if (array != STREAM_GRADS) streams->plain[streams->plain_count++] = streams->starts[array];
+    }
+    if (!is_plain) streams->plain_count = 0;
+}
+
 static gradstep_plugin_status create(const gradstep_config *config, const gradstep_tensor *tensors,
                                      size_t tensor_count, void **out) {
     traffic flow = traffic_of(config);
@@ -81,6 +102,7 @@ static gradstep_plugin_status create(const gradstep_config *config, const gradst
     if (own.state_bytes > 0 && !(own.state = gradstep_platform_map(own.state_bytes)))
         return GRADSTEP_PLUGIN_FAILED;
     lay_out_state(&own);
+    ceiling_find_plain_arrays(&own.streams);
     team_run(own.threads, touch_state, &own);
     *out = memcpy(cli_allocate(1, sizeof own), &own, sizeof own);
     return GRADSTEP_PLUGIN_OK;

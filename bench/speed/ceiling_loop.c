@@ -7,7 +7,8 @@ typedef uint32_t vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
 /* A tile is 64 parameters: four cache lines of f32, two of a 16-bit format, one of int8 codes. */
 enum {
     TILE = 64,
-    TILES_IN_BLOCK = GRADSTEP_BLOCK / TILE,
+    LANES = VECTOR_BYTES / sizeof(float),
+    UNROLL = 4,
     VECTORS_IN_LINE = CACHE_LINE_BYTES / VECTOR_BYTES,
     F32_LINES = 4,
     F32_BLOCK_BYTES = GRADSTEP_BLOCK * sizeof(float)
@@ -38,71 +39,67 @@ INLINE void touch_tile(access_kind kind, char **cursor, size_t block_bytes, vect
 }
 
 /* Each stream's size is a branch that always goes the same way. */
-static void update_any(ceiling_streams s, size_t count) {
-    for (size_t tile = 0; tile * TILE < count; tile++) {
+static void update_any(const ceiling_streams *streams, size_t begin, size_t end) {
+    char *at[STREAMS];
+    size_t bytes[STREAMS];
+    for (stream_kind array = 0; array < STREAMS; array++) {
+        bytes[array] = streams->block_bytes[array];
+        at[array] =
+            bytes[array] ? streams->starts[array] + begin / GRADSTEP_BLOCK * bytes[array] : NULL;
+    }
+    const bool clears_grads = streams->clears_grads;
+    for (; begin < end; begin += TILE) {
         vector carried = {0};
-        if (s.clears_grads)
-            touch_tile(READ_AND_CLEAR, &s.starts[STREAM_GRADS], s.block_bytes[STREAM_GRADS],
-                       &carried);
+        if (clears_grads)
+            touch_tile(READ_AND_CLEAR, &at[STREAM_GRADS], bytes[STREAM_GRADS], &carried);
         else
-            touch_tile(READ, &s.starts[STREAM_GRADS], s.block_bytes[STREAM_GRADS], &carried);
-        touch_tile(WRITE, &s.starts[STREAM_COPY], s.block_bytes[STREAM_COPY], &carried);
+            touch_tile(READ, &at[STREAM_GRADS], bytes[STREAM_GRADS], &carried);
+        touch_tile(WRITE, &at[STREAM_COPY], bytes[STREAM_COPY], &carried);
         carried &= 1;
 #pragma GCC unroll 4
         for (stream_kind array = 0; array <= STREAM_WEIGHTS; array++) {
-            touch_tile(UPDATE, &s.starts[array], s.block_bytes[array], &carried);
+            touch_tile(UPDATE, &at[array], bytes[array], &carried);
             /* The scales of a block of int8 fill one more line. */
-            if (tile % TILES_IN_BLOCK == 0 && s.block_bytes[array] % GRADSTEP_BLOCK != 0)
-                touch_lines(UPDATE, &s.starts[array], 1, &carried);
+            if (begin % GRADSTEP_BLOCK == 0 && bytes[array] % GRADSTEP_BLOCK != 0)
+                touch_lines(UPDATE, &at[array], 1, &carried);
         }
     }
 }
 
-INLINE void update_f32(const char *grads, char *const *arrays, size_t array_count, size_t count) {
+INLINE void update_plain(const ceiling_streams *streams, size_t arrays, size_t begin, size_t end) {
+    const vector *grads = (const vector *)streams->starts[STREAM_GRADS];
     vector *updated[STREAMS];
-    for (size_t i = 0; i < array_count; i++) updated[i] = (vector *)arrays[i];
-    for (size_t at = 0; at < count * sizeof(float) / VECTOR_BYTES + (count < 16); at += 4) {
+    for (size_t i = 0; i < arrays; i++) updated[i] = (vector *)streams->plain[i];
+    for (size_t at = begin / LANES; at * LANES < end; at += UNROLL) {
 #pragma GCC unroll 4
-        for (size_t turn = at; turn < at + 4; turn++) {
-            vector flip = ((const vector *)grads)[turn] & 1;
+        for (size_t turn = 0; turn < UNROLL; turn++) {
+            vector flip = grads[at + turn] & 1;
 #pragma GCC unroll 4
-            for (size_t i = 0; i < array_count; i++) updated[i][turn] ^= flip;
+            for (size_t i = 0; i < arrays; i++) updated[i][at + turn] ^= flip;
         }
     }
 }
 
 static void update(const ceiling_streams *streams, size_t begin, size_t end) {
-    ceiling_streams s = *streams;
-    char *updated[STREAMS];
-    size_t updated_count = 0;
-    bool is_plain = !s.clears_grads;
-    for (stream_kind array = 0; array < STREAMS; array++) {
-        if (s.block_bytes[array] == 0) continue;
-        s.starts[array] += begin / GRADSTEP_BLOCK * s.block_bytes[array];
-        is_plain &= s.block_bytes[array] == F32_BLOCK_BYTES;
-        if (array <= STREAM_WEIGHTS) updated[updated_count++] = s.starts[array];
-    }
-    const char *grads = s.starts[STREAM_GRADS];
-    if (!is_plain)
-        update_any(s, end - begin);
-    else if (updated_count == 1)
-        update_f32(grads, updated, 1, end - begin);
-    else if (updated_count == 2)
-        update_f32(grads, updated, 2, end - begin);
-    else if (updated_count == 3)
-        update_f32(grads, updated, 3, end - begin);
+    if (streams->plain_count == 1)
+        update_plain(streams, 1, begin, end);
+    else if (streams->plain_count == 2)
+        update_plain(streams, 2, begin, end);
+    else if (streams->plain_count == 3)
+        update_plain(streams, 3, begin, end);
+    else if (streams->plain_count == 4)
+        update_plain(streams, 4, begin, end);
     else
-        update_f32(grads, updated, 4, end - begin);
+        update_any(streams, begin, end);
 }
 
 static uint32_t read_lines(const char *from, size_t bytes) {
     const vector *at = (const vector *)from;
-    vector sums[4] = {0};
-    for (size_t done = 0; done * VECTOR_BYTES < bytes; done += 4)
-        for (size_t i = 0; i < 4; i++) sums[i] ^= at[done + i];
-    vector sum = sums[0] ^ sums[1] ^ sums[2] ^ sums[3];
+    vector sum = {0};
+    for (size_t done = 0; done * VECTOR_BYTES < bytes; done += UNROLL)
+        sum ^= (at[done] ^ at[done + 1]) ^ (at[done + 2] ^ at[done + 3]);
     uint32_t all = 0;
-    for (size_t lane = 0; lane < VECTOR_BYTES / sizeof all; lane++) all ^= sum[lane];
+    for (size_t lane = 0; lane < LANES; lane++) all ^= sum[lane];
     return all;
 }
 

@@ -10,6 +10,10 @@ typedef struct {
     char *starts[STREAMS];
     size_t block_bytes[STREAMS];
     bool clears_grads;
+
+    /* Where every array is f32 and the gradients are only read: the others, for a simpler loop. */
+    char *plain[STREAMS];
+    size_t plain_count;
 } ceiling_streams;
 
 typedef struct {
@@ -19,14 +23,14 @@ typedef struct {
      * weight moves by more than its last bit. */
     void (*update)(const ceiling_streams *streams, size_t begin, size_t end);
 
-    /* Reads whole cache lines, and returns something that depends on all of them. */
+    /* Reads up to four lines more than `bytes`, and returns something that depends on them all. */
     uint32_t (*read)(const char *from, size_t bytes);
 } ceiling_loops;
 
-/* The build compiles one for each instruction set, and lists them as CEILING_BUILDS. */
-#define CEILING_LOOPS_OF(name) ceiling_loops_##name
-#define BUILD(name) extern const ceiling_loops CEILING_LOOPS_OF(name);
-CEILING_BUILDS
-#undef BUILD
+/* The loops on a variant's vectors; on 16-byte ones for a variant with no build of its own. */
+const ceiling_loops *ceiling_loops_for(gradstep_variant variant);
+
+/* Sets `plain` and its count from the other fields. */
+void ceiling_find_plain_arrays(ceiling_streams *streams);
 
 #endif

@@ -27,17 +27,14 @@ foreach name, bytes : {'avx2': 32, 'avx512': 64}
     ceiling_sets += {name: [bytes, instruction_sets[name][1]]}
   endif
 endforeach
-ceiling_builds = '-DCEILING_BUILDS=BUILD(scalar)'
-foreach name : ceiling_sets.keys()
-  ceiling_builds += name == 'scalar' ? '' : f' BUILD(@name@)'
-endforeach
 ceiling_loops = []
+ceiling_builds = []
 foreach name, set : ceiling_sets
+  ceiling_builds += f'BUILD(@name@)'
   ceiling_loops += static_library(
     'ceiling_' + name,
     'ceiling_loop.c',
     c_args: set[1] + [
-      ceiling_builds,
       f'-DCEILING_LOOPS=ceiling_loops_@name@',
       f'-DCEILING_VARIANT="@name@"',
       '-DVECTOR_BYTES=@0@'.format(set[0]),
@@ -84,7 +81,7 @@ bench_parts = declare_dependency(
     'visit.c',
     'workload.c',
     c_args: [
-      ceiling_builds,
+      '-DCEILING_BUILDS=' + ' '.join(ceiling_builds),
       '-DCOMPILER="@0@ @1@"'.format(cc.get_id(), cc.version()),
       mpi.found() ? '-DWITH_MPI' : [],
     ],

@@ -1,0 +1,105 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "shapes.h"
+#include "suites.h"
+#include "workload.h"
+
+static bool read_text(const char *text, shape_list *list) {
+    FILE *in = tmpfile();
+    fputs(text, in);
+    rewind(in);
+    bool is_read = shapes_read(in, list);
+    fclose(in);
+    return is_read;
+}
+
+static void models_have_their_published_sizes(void **state) {
+    (void)state;
+    static const struct {
+        const char *name;
+        size_t tensors, params;
+    } published[] = {{"mlp", 4, 101770},
+                     {"resnet20", 59, 269722},
+                     {"resnet50", 161, 25557032},
+                     {"gpt2", 148, 124439808}};
+    for (size_t i = 0; i < sizeof published / sizeof *published; i++) {
+        workload model = workload_model(published[i].name);
+        assert_int_equal(model.tensor_count, published[i].tensors);
+        assert_int_equal(model.params, published[i].params);
+        free(model.counts);
+    }
+}
+
+static void shapes_read_alike_however_they_are_written(void **state) {
+    (void)state;
+    static const char *const files[] = {
+        "64x3x7x7\n64\n",
+        "64 3 7 7\n\n\n64",
+        "\xef\xbb\xbf"
+        "64X3X7X7\r\n64\r\n",
+        "My model\rname,shape\rconv,64*3*7*7\rbias,64\r",
+        "# 2 tensors\nlayer1.0.conv.weight torch.Size([64, 3, 7, 7])\n0.bias torch.Size([64]) # "
+        "last",
+        "torch.Size([64, 3, 7, 7])\n[ 64 ]\n",
+        "conv: (64, 3, 7, 7)\nbias: (64,)\n",
+        "\"conv\";\"64 x 3 x 7 x 7\";\n;;\n\"bias\";\"64\";\n",
+        "_conv\t64\t3\t7\t7\nx\t64\t\t\t\n",
+    };
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        shape_list list;
+        if (!read_text(files[i], &list)) fail_msg("file %zu: %s", i, list.error);
+        assert_int_equal(list.tensor_count, 2);
+        assert_int_equal(list.counts[0], 9408);
+        assert_int_equal(list.counts[1], 64);
+        free(list.counts);
+    }
+}
+
+static void a_shape_can_repeat_or_be_a_scalar(void **state) {
+    (void)state;
+    shape_list list;
+    assert_true(read_text("scale ()\n4x4 repeat 10000\n", &list));
+    assert_int_equal(list.tensor_count, 10001);
+    assert_int_equal(list.params, 160001);
+    free(list.counts);
+}
+
+static void doubtful_shapes_are_refused_with_line_and_cause(void **state) {
+    (void)state;
+    static const struct {
+        const char *text, *cause;
+    } files[] = {
+        {"8\n1,024\n", "thousands"},
+        {"8\n50,257 x 768\n", "separators differ"},
+        {"8\nconv,64x3,192\n", "separators differ"},
+        {"8\nconv,\"64,3\",192\n", "follows the shape"},
+        {"8\n4K 16\n", "follows the shape"},
+        {"8\n1.5\n", "follows the shape"},
+        {"8\n64x\n", "follows the shape"},
+        {"8\n-3 4\n", "expected a shape"},
+        {"8\nbias\n", "expected a shape"},
+        {"8\n64x0\n", "above 0"},
+        {"8\n99999999999999999999999\n", "2^44"},
+        {"8\n4294967296x4294967296\n", "2^44"},
+        {"8\n1 repeat 1000000\n", "tensors"},
+        {"title\n", "no tensors"},
+    };
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        shape_list list;
+        assert_false(read_text(files[i].text, &list));
+        if (!strstr(list.error, files[i].cause)) fail_msg("file %zu: %s", i, list.error);
+        assert_int_equal(list.line, 2);
+        free(list.counts);
+    }
+}
+
+int test_workloads(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(models_have_their_published_sizes),
+        cmocka_unit_test(shapes_read_alike_however_they_are_written),
+        cmocka_unit_test(a_shape_can_repeat_or_be_a_scalar),
+        cmocka_unit_test(doubtful_shapes_are_refused_with_line_and_cause),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Usage: scripts/fuzz.sh [SECONDS [TARGET...]]
+# Runs libFuzzer under AddressSanitizer and UndefinedBehaviorSanitizer on each parser (csv, idx,
+# results, shapes, spec) for that long, 60 by default. An input that fails lands in
+# tests/fuzz/corpus, where the ordinary tests replay it.
+
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+offer_help "$@"
+
+build=$root/build-fuzz
+corpus=$root/tests/fuzz/corpus
+seconds=${1:-60}
+[[ $seconds =~ ^[1-9][0-9]*$ ]] || fail "\"$seconds\" is not a number of seconds (see --help)"
+targets=("${@:2}")
+((${#targets[@]})) || targets=("$corpus"/*)
+targets=("${targets[@]##*/}")
+
+install_packages "${test_packages[@]}" "${clang_packages[@]}"
+CC=clang CXX=clang++ configure "$root" "$build" -Dprograms=enabled -Dtests=enabled \
+    -Dopenmp=disabled -Doptimization=1 -Ddebug=true -Db_sanitize=address,undefined -Db_lundef=false \
+    -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
+compile "$build" "${targets[@]/#/tests/fuzz/fuzz_}"
+
+status=0
+for target in "${targets[@]}"; do
+    mkdir -p "$build/grown/$target"
+    log=$build/$target.log
+    if "$build/tests/fuzz/fuzz_$target" -max_total_time="$seconds" -timeout=20 \
+        -artifact_prefix="$corpus/$target/" "$build/grown/$target" "$corpus/$target" 2>"$log"; then
+        echo "$target: $(tail -n 1 "$log")"
+    else
+        grep -v '^#[0-9]' "$log" >&2
+        status=1
+    fi
+done
+exit $status

@@ -1,0 +1,15 @@
+limits = ['full_standard_output', 'closed_pipe', 'full_disk_keeps_the_old_file']
+# A sanitizer reserves terabytes of address space.
+if get_option('b_sanitize') == 'none'
+  limits += 'memory_caps'
+endif
+
+programs = {
+  'bench': gradstep_bench,
+  'report': gradstep_report,
+  'smooth': gradstep_smooth,
+  'train': gradstep_train,
+}
+foreach name, program : programs
+  test(name, find_program('test_limits.sh'), args: [program, limits], suite: 'limits', timeout: 300)
+endforeach

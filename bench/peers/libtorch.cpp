@@ -16,6 +16,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -281,10 +282,12 @@ bool has_operators(const gradstep_config &c) {
 // On first use libtorch sets OpenMP's team size, which is the benchmark's to set. MKL is left with
 // one thread, as it is only called on slices.
 void leave_team_size_alone() {
+    static bool done = false;
+    if (std::exchange(done, true)) return;
     int team = omp_get_max_threads();
     at::set_num_threads(1);
-    at::internal::lazy_init_num_threads();
-    at::get_num_threads();
+    at::internal::lazy_init_num_threads(); // this plugin's copy of it
+    at::get_num_threads();                 // and libtorch's own
     omp_set_num_threads(team);
 }
 

@@ -35,7 +35,7 @@ while read -r file; do
     case $file in
     *.h) formatted+=("$file") ;;
     *.c | *.cc | *.cpp) formatted+=("$file") sources+=("$file") ;;
-    *.sh | *.ci/run) scripts+=("$file") ;;
+    *.sh | *.bash | *.ci/run) scripts+=("$file") ;;
     esac
 done <<<"$files"
 

@@ -1,0 +1,3 @@
+project('consumer', 'c')
+
+executable('consumer', 'main.c', dependencies: dependency('gradstep'))

@@ -23,6 +23,7 @@ static void require(bool is_fine, const char *otherwise) {
     if (is_fine) return;
     fprintf(stderr, "rank %d: %s\n", rank, otherwise);
     MPI_Abort(MPI_COMM_WORLD, 1);
+    exit(1);
 }
 
 static void *zeros(int count, size_t bytes) {

@@ -26,6 +26,8 @@ static gradstep_config demanding(gradstep_config config, uint64_t params) {
     if (config.clip_norm != 0) config.clip_norm = sqrt((double)params);
     if (config.warmup_steps > 2) config.warmup_steps = 2;
     if (config.decay_steps > 2) config.decay_steps = 2;
+    if (config.decay_rate != 0) config.decay_rate = 0.5;
+    config.min_lr = fmin(config.min_lr, 0.05);
     return config;
 }
 
@@ -53,6 +55,7 @@ typedef struct {
     gradstep_config config;
     pattern weights, grads[STEPS];
     reference_step steps[STEPS];
+    bounds allowed;
 } script;
 
 static void write_script(script *test, const gradstep_config *config, const workload *whole) {
@@ -68,8 +71,7 @@ static void write_script(script *test, const gradstep_config *config, const work
 
 /* How one array differs from the reference, over the sample. */
 typedef struct {
-    double count, flips;
-    double change_squares, error_squares, error_along_change, worst_error;
+    double count, change_squares, error_squares, error_along_change, worst_error;
 } tally;
 
 static void count_error(tally *sums, double change, double error) {
@@ -86,15 +88,26 @@ typedef struct {
     bool has_wrong_copy, has_left_grads;
 } findings;
 
+/* Lion steps by a sign, which an error within the bounds can flip when it is a near-tie. */
+static bool is_near_tie(const script *test, int step, double grad, double m, double largest_m) {
+    const gradstep_config *config = &test->config;
+    double g = grad * config->grad_scale * test->steps[step].clip;
+    return config->rule == GRADSTEP_LION &&
+           fabs(config->beta1 * m + (1 - config->beta1) * g) < 8 * test->allowed.rms * largest_m;
+}
+
 static void judge_element(const script *test, const gradstep_tensor *tensor, size_t index,
                           const float *average, findings *found) {
     const gradstep_config *config = &test->config;
     uint64_t place = tensor->offset + index;
-    double start = inputs_element(&test->weights, tensor->id, place);
+    double start = inputs_element(&test->weights, tensor->id, place), largest_m = 0;
     reference_element wanted = {.w = start};
-    for (int i = 0; i < STEPS; i++)
-        reference_update(config, &test->steps[i],
-                         inputs_element(&test->grads[i], tensor->id, place), &wanted);
+    for (int i = 0; i < STEPS; i++) {
+        double grad = inputs_element(&test->grads[i], tensor->id, place);
+        largest_m = fmax(largest_m, fabs(wanted.m));
+        if (is_near_tie(test, i, grad, wanted.m, largest_m)) return;
+        reference_update(config, &test->steps[i], grad, &wanted);
+    }
 
     float weight = reference_read(config->weights, tensor->weights, index);
     if (config->zero_grads)
@@ -105,13 +118,7 @@ static void judge_element(const script *test, const gradstep_tensor *tensor, siz
         found->has_wrong_copy |= reference_read(config->copy, tensor->copy, index) !=
                                  reference_read(config->copy, &rounded, 0);
     }
-    /* Lion may take a near-tie the other way, which misses by about twice the rate. */
-    double error = weight - wanted.w, slowest = fmin(test->steps[1].lr, test->steps[2].lr);
-    if (config->rule == GRADSTEP_LION && fabs(error) > fmax(slowest / 2, 0.01) && fabs(error) < 1) {
-        found->weights.flips++;
-        return;
-    }
-    count_error(&found->weights, wanted.w - start, error);
+    count_error(&found->weights, wanted.w - start, weight - wanted.w);
     if (average) count_error(&found->average, wanted.average, average[index] - wanted.average);
 }
 
@@ -164,13 +171,10 @@ static bool holds(bool has_fault, const char *fault, verdict *result) {
 static bool is_right(const script *test, const runner *own, const arena *buffers, verdict *result) {
     findings found = {0};
     bool is_read = judge_sample(test, own, buffers, &found);
-    bounds allowed = bounds_for(&own->who, &test->config);
-    double flips = ranks_sum(found.weights.flips), judged = flips + ranks_sum(found.weights.count);
-    double flips_allowed = judged * allowed.rms / 2 + (allowed.rms > 1e-3 ? 2 : 0);
     return holds(!is_read, "it can't read out its average", result) &&
-           holds(flips > flips_allowed, "it steps the wrong way, not only in near-ties", result) &&
-           is_within(found.weights, allowed, "weights differ", result) &&
-           is_within(found.average, allowed, "average differs", result) &&
+
+           is_within(found.weights, test->allowed, "weights differ", result) &&
+           is_within(found.average, test->allowed, "average differs", result) &&
            holds(found.has_wrong_copy, "its copy is not the weights rounded to nearest", result) &&
            holds(found.has_left_grads, "it doesn't leave the gradients zero", result);
 }
@@ -189,6 +193,7 @@ static bool take_steps(const script *test, const runner *own, const arena *buffe
 verdict check_contender(const contender *who, const gradstep_config *config, const arena *buffers) {
     script *test = cli_allocate(1, sizeof *test);
     write_script(test, config, buffers->whole);
+    test->allowed = bounds_for(who, config);
     inputs_fill_weights(buffers, &test->weights);
     runner own;
     verdict result = {.status = runner_start(&own, who, &test->config, buffers)};

@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "cli.h"
+#include "ranks.h"
 #include "statistics.h"
+#include "timer.h"
 
 entry *heat_add_entry(heat *race, contender who) {
     race->entries = cli_reallocate(race->entries, race->entry_count + 1, sizeof(entry));
@@ -13,10 +15,22 @@ entry *heat_add_entry(heat *race, contender who) {
 
 void heat_free(heat *race) {
     for (size_t i = 0; i < race->entry_count; i++) {
+        free(race->entries[i].reason);
         free(race->entries[i].seconds);
         free(race->entries[i].own_seconds);
     }
     free(race->entries);
+}
+
+void heat_retire(const heat *race, entry *one, entry_status status, const char *reason) {
+    one->status = status;
+    char name[CASE_NAME_BYTES];
+    heat_name_case(race, one, name);
+    timer_forget(name);
+    if (status == ENTRY_DECLINED)
+        one->reason = strdup(reason);
+    else if (ranks_index() == 0)
+        cli_error("%s failed, and gets no timing: %s", name, reason);
 }
 
 void heat_name_workload(const heat *race, bool by_size, char name[CASE_NAME_BYTES]) {

@@ -15,6 +15,7 @@ typedef enum { ENTRY_RACING, ENTRY_DECLINED, ENTRY_FAILED } entry_status;
 typedef struct {
     contender who;
     entry_status status;
+    char *reason; /* why it declined */
     uint32_t threads_used;
     uint64_t checksum;
     uint64_t steps;      /* in one repetition */
@@ -40,6 +41,9 @@ typedef struct {
 
 entry *heat_add_entry(heat *race, contender who);
 void heat_free(heat *race);
+
+/* Takes an entry out of the race, with any times that it has. A failure is reported at once. */
+void heat_retire(const heat *race, entry *one, entry_status status, const char *reason);
 
 /* SPEC/CONTENDER/WORKLOAD/threads:N */
 void heat_name_case(const heat *race, const entry *one, char name[CASE_NAME_BYTES]);

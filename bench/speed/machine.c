@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdatomic.h>
 
 #include "cli.h"
 #include "platform.h"
@@ -79,7 +78,13 @@ bool machine_open(machine *host, pin_policy pin, core_kind kind) {
     host->host_cpus = hwloc_bitmap_dup(host->own_cpus);
     team_share alike = merge_over_host(host->host_cpus);
     topology_keep_part(host->topology, host->own_cpus, alike.index, alike.count);
-    host->order = topology_order(host->topology, host->own_cpus, pin);
+    if (hwloc_set_cpubind(host->topology, host->own_cpus, HWLOC_CPUBIND_THREAD) != 0 &&
+        pin != PIN_NONE) {
+        cli_error("warning: threads can't be pinned here (%s), so the rows say pin=none",
+                  strerror(errno));
+        host->pin = PIN_NONE;
+    }
+    host->order = topology_order(host->topology, host->own_cpus, host->pin);
     count_resources(host);
     host->identity = identity_of(host->topology);
     snprintf(host->default_label, sizeof host->default_label, "%s, %u core%s%s", host->identity.cpu,
@@ -103,12 +108,9 @@ static hwloc_cpuset_t cpus_of_threads(const machine *host, uint32_t first, uint3
 }
 
 static void bind_caller(const machine *host, uint32_t first, uint32_t end) {
-    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
     hwloc_cpuset_t cpus = cpus_of_threads(host, first, end);
-    if (hwloc_set_cpubind(host->topology, host->pin == PIN_NONE ? host->own_cpus : cpus,
-                          HWLOC_CPUBIND_THREAD) != 0 &&
-        host->pin != PIN_NONE && !atomic_flag_test_and_set(&has_warned))
-        cli_error("threads run unpinned, since the system refuses: %s", strerror(errno));
+    hwloc_set_cpubind(host->topology, host->pin == PIN_NONE ? host->own_cpus : cpus,
+                      HWLOC_CPUBIND_THREAD);
     hwloc_bitmap_free(cpus);
 }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli.h"
+#include "random.h"
 #include "shapes.h"
 
 const char *const data_names[] = {"clean", "subnormal", "unaligned", NULL};
@@ -75,7 +76,12 @@ static void add_threads(options *asked, const char *text) {
     APPEND(asked->threads, asked->threads_count, threads);
 }
 
+static void add_to_fingerprint(options *asked, uint64_t value) {
+    asked->fingerprint = random_mix(asked->fingerprint + value + 1);
+}
+
 static void add_workload(options *asked, workload added) {
+    for (size_t i = 0; i < added.tensor_count; i++) add_to_fingerprint(asked, added.counts[i]);
     for (size_t i = 0; i < asked->workload_count; i++) {
         const workload *other = &asked->workloads[i];
         if (strcmp(other->label, added.label) != 0) continue;
@@ -280,6 +286,8 @@ static void apply(options *asked, int letter) {
 
 void options_parse(options *asked, int count, char **arguments) {
     *asked = (options){.cores = CORES_ANY, .min_seconds = 0.005};
+    for (int i = 1; i < count; i++)
+        for (const char *at = arguments[i]; *at; at++) add_to_fingerprint(asked, (uint8_t)*at);
     for (int letter; (letter = getopt_long(count, arguments, "", known_options, NULL)) != -1;)
         apply(asked, letter);
     if (optind < count) {

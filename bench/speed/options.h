@@ -25,6 +25,7 @@ typedef struct {
     core_kind cores;
     bool cold, dense, list, describe;
     const char *machine, *out;
+    uint64_t fingerprint; /* of the arguments, and of the shapes that they name */
 
     /* Google Benchmark's flags. */
     bool has_filter, filter_excludes;

@@ -3,7 +3,6 @@
 #include "ceiling.h"
 #include "cli.h"
 #include "platform.h"
-#include "random.h"
 #include "ranks.h"
 #include "units.h"
 
@@ -182,30 +181,10 @@ static void add_thread_counts(planner *p, const workload *load) {
     if (all > 1) add_specs(p, load, all);
 }
 
-static uint64_t add_to_hash(uint64_t hash, const void *bytes, size_t count) {
-    for (size_t i = 0; i < count; i++) hash = random_mix(hash + ((const uint8_t *)bytes)[i] + 1);
-    return hash;
-}
-
 /* Ranks with different plans would wait for each other forever. A file of shapes, for one, may
  * differ from host to host. */
 static bool ranks_asked_alike(const options *asked) {
-    if (ranks_count() == 1) return true;
-    const uint64_t numbers[] = {asked->variants,    asked->data,         asked->cold,
-                                asked->dense,       asked->plugin_count, asked->repetitions,
-                                asked->fixed_steps, asked->has_filter,   asked->list};
-    uint64_t hash = add_to_hash(0, numbers, sizeof numbers);
-    hash = add_to_hash(hash, &asked->min_seconds, sizeof asked->min_seconds);
-    hash = add_to_hash(hash, asked->threads, asked->threads_count * sizeof *asked->threads);
-    for (size_t i = 0; i < asked->spec_count; i++) {
-        char spec[GRADSTEP_SPEC_BYTES] = "";
-        gradstep_config_format(&asked->specs[i], spec, sizeof spec);
-        hash = add_to_hash(hash, spec, strlen(spec) + 1);
-    }
-    for (size_t i = 0; i < asked->workload_count; i++)
-        hash = add_to_hash(hash, asked->workloads[i].counts,
-                           asked->workloads[i].tensor_count * sizeof(uint64_t));
-    double own = (double)(hash >> 11);
+    double own = (double)(asked->fingerprint >> 11);
     return !ranks_any(ranks_max(own) != own);
 }
 

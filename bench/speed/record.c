@@ -176,7 +176,7 @@ bool record_save(record *files, const plan *sweep, const options *asked, const m
     bool is_file = files->csv.stream != stdout;
     bool is_saved = files->csv.stream && output_file_commit(&files->csv);
     if (is_saved && is_file)
-        fprintf(console, "\nWrote %zu row%s to %s\n", rows, units_plural(rows),
+        fprintf(console, "Wrote %zu row%s to %s\n", rows, units_plural(rows),
                 asked->out ? asked->out : files->new_path);
     if (asked->prints_json) timer_write_json(stdout, asked->only_aggregates);
     if (!asked->json_out) return is_saved;

@@ -40,12 +40,9 @@ static void compare_checksums(const plan *sweep, heat *race) {
         for (entry *one = other->entries; one < other->entries + other->entry_count; one++) {
             if (one->who.kind != CONTENDER_VARIANT || one->status != ENTRY_RACING) continue;
             if (!first) first = one;
-            if (one->checksum == first->checksum) continue;
-            one->status = ENTRY_FAILED;
-            char name[CASE_NAME_BYTES];
-            heat_name_case(other, one, name);
-            if (ranks_index() == 0)
-                cli_error("%s gets no timing: its bits differ from %s's", name, first->who.name);
+            if (one->checksum != first->checksum)
+                heat_retire(other, one, ENTRY_FAILED,
+                            "its bits differ from an earlier variant's or team's");
         }
     }
 }

@@ -28,13 +28,19 @@ typedef struct {
     const contender **columns;
     size_t line_count, column_count;
     int workload_width;
-    bool is_abridged, has_noise, has_stand_in;
+    size_t cells, noisy_cells;
+    bool is_abridged, has_stand_in;
 } table;
 
-static const entry *result_of(const heat *race, const contender *who) {
+static const entry *entry_of(const heat *race, const contender *who) {
     for (const entry *one = race->entries; one < race->entries + race->entry_count; one++)
-        if (one->who.name == who->name && heat_has_result(race, one)) return one;
+        if (one->who.name == who->name) return one;
     return NULL;
+}
+
+static const entry *result_of(const heat *race, const contender *who) {
+    const entry *one = entry_of(race, who);
+    return one && heat_has_result(race, one) ? one : NULL;
 }
 
 static void add_column(table *t, const contender *who) {
@@ -104,19 +110,17 @@ static void print_heading(const table *t, uint32_t threads) {
 }
 
 static void print_time(table *t, const heat *race, const contender *who) {
-    const entry *one = result_of(race, who);
-    if (!one) {
-        const char *word = "";
-        for (one = race->entries; one < race->entries + race->entry_count; one++)
-            if (one->who.name == who->name)
-                word = one->status == ENTRY_FAILED ? "FAILED" : "declined";
+    const entry *one = entry_of(race, who);
+    if (!one || one->status != ENTRY_RACING) {
+        const char *word = !one ? "" : one->status == ENTRY_FAILED ? "FAILED" : "declined";
         fprintf(t->out, "%*s ", cell_width(who) - 1, word);
         return;
     }
     estimate seconds = statistics_median(one->seconds, race->rounds);
     bool is_noisy = fmax(seconds.high - seconds.median, seconds.median - seconds.low) >
                     noisy_share * seconds.median;
-    t->has_noise |= is_noisy;
+    t->cells++;
+    t->noisy_cells += is_noisy;
     fprintf(t->out, "%*s%c%3.0f%% ", cell_width(who) - 6,
             units_number(1e9 * seconds.median / (double)race->workload->params).text,
             is_noisy ? '~' : ' ', 100 * heat_ceiling_fraction(race, one));
@@ -186,6 +190,21 @@ static void print_line(table *t, const line *shown, bool starts_series) {
     fputc('\n', t->out);
 }
 
+static const char *reason_in(const line *shown, const contender *who) {
+    const entry *one = entry_of(shown->race, who);
+    return one && one->reason ? one->reason : "";
+}
+
+static void print_reasons(const table *t, const contender *who) {
+    for (const line *shown = t->lines; shown < t->lines + t->line_count; shown++) {
+        const char *reason = reason_in(shown, who);
+        bool is_new = *reason != '\0';
+        for (const line *earlier = t->lines; earlier < shown && is_new; earlier++)
+            is_new = strcmp(reason, reason_in(earlier, who)) != 0;
+        if (is_new) fprintf(t->out, "%s declined: %s\n", who->name, reason);
+    }
+}
+
 static void print_lines(table *t) {
     fputs("\nEach cell: nanoseconds a parameter, and the share of the speed that memory traffic "
           "alone allows.\nThe columns after them are for the widest variant.\n",
@@ -197,10 +216,12 @@ static void print_lines(table *t) {
         print_line(t, shown, !last || !is_same_series(last, shown->race));
         last = shown->race;
     }
-    if (t->has_noise || t->has_stand_in || t->is_abridged) fputc('\n', t->out);
-    if (t->has_noise)
-        fprintf(t->out, "~ noisy: the median is uncertain by more than %.0f%%\n",
-                100 * noisy_share);
+    fputc('\n', t->out);
+    for (size_t i = 0; i < t->column_count; i++) print_reasons(t, t->columns[i]);
+    if (t->noisy_cells)
+        fprintf(t->out, "~ noisy: the median is uncertain by more than %.0f%%%s\n",
+                100 * noisy_share,
+                t->noisy_cells > t->cells / 2 ? ". Most are: is the machine busy or shared?" : "");
     if (t->has_stand_in) fputs("* over its f32 step, since it declines these formats\n", t->out);
     if (t->is_abridged) fputs("These are two sizes of each rule; the CSV has them all.\n", t->out);
 }

@@ -22,12 +22,17 @@ static unsigned sibling_number(hwloc_topology_t topology, hwloc_const_cpuset_t c
     return number;
 }
 
-/* hwloc lists the kinds from the most frugal. It also tells apart cores that differ only a little
- * in their top frequency, so the most frugal kind alone counts as efficiency cores. */
+/* 0 for the fastest kind of core, which hwloc lists last. */
+static unsigned slowness(hwloc_topology_t topology, hwloc_obj_t cpu) {
+    int kind = hwloc_cpukinds_get_by_cpuset(topology, cpu->cpuset, 0);
+    return kind < 0 ? 0 : (unsigned)(hwloc_cpukinds_get_nr(topology, 0) - 1 - kind);
+}
+
+/* CORES_ANY for a kind between the two. */
 static core_kind kind_of(hwloc_topology_t topology, hwloc_obj_t cpu) {
-    bool is_frugal = hwloc_cpukinds_get_nr(topology, 0) > 1 &&
-                     hwloc_cpukinds_get_by_cpuset(topology, cpu->cpuset, 0) == 0;
-    return is_frugal ? CORES_EFFICIENCY : CORES_PERFORMANCE;
+    if (slowness(topology, cpu) == 0) return CORES_PERFORMANCE;
+    return hwloc_cpukinds_get_by_cpuset(topology, cpu->cpuset, 0) == 0 ? CORES_EFFICIENCY
+                                                                       : CORES_ANY;
 }
 
 static int node_of(hwloc_obj_t cpu) { return hwloc_bitmap_first(cpu->nodeset); }
@@ -68,7 +73,7 @@ unsigned *topology_order(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, p
     for (hwloc_obj_t cpu = NULL; (cpu = next_cpu(topology, cpus, cpu)); count++) {
         seats[count] = (seat){
             .keys = {[BY_SIBLING] = sibling_number(topology, cpus, cpu),
-                     [BY_KIND] = kind_of(topology, cpu),
+                     [BY_KIND] = slowness(topology, cpu),
                      [BY_POSITION] = cpu->logical_index},
             .cpu = cpu,
             .l3 = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_L3CACHE, cpu),
@@ -105,11 +110,11 @@ void topology_keep_kind(hwloc_topology_t topology, hwloc_cpuset_t cpus, core_kin
 
 const char *topology_kind_name(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
     if (hwloc_cpukinds_get_nr(topology, 0) < 2) return NULL;
-    hwloc_obj_t cpu = next_cpu(topology, cpus, NULL);
-    core_kind first = kind_of(topology, cpu);
-    while ((cpu = next_cpu(topology, cpus, cpu)))
-        if (kind_of(topology, cpu) != first) return "mixed";
-    return core_kind_names[first];
+    hwloc_obj_t first = next_cpu(topology, cpus, NULL);
+    for (hwloc_obj_t cpu = first; cpu; cpu = next_cpu(topology, cpus, cpu))
+        if (slowness(topology, cpu) != slowness(topology, first)) return "mixed";
+    core_kind kind = kind_of(topology, first);
+    return kind == CORES_ANY ? "intermediate" : core_kind_names[kind];
 }
 
 unsigned topology_cores(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {

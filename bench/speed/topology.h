@@ -25,10 +25,11 @@ unsigned *topology_order(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, p
 void topology_keep_part(hwloc_topology_t topology, hwloc_cpuset_t cpus, unsigned index,
                         unsigned parts);
 
-/* Keeps one kind of core. Where all are alike, they count as performance cores. */
+/* Keeps the fastest kind of core, or the most frugal. Cores that are all alike count as the first.
+ */
 void topology_keep_kind(hwloc_topology_t topology, hwloc_cpuset_t cpus, core_kind kind);
 
-/* "performance", "efficiency" or "mixed"; NULL on a machine with one kind of core. */
+/* "performance", "intermediate", "efficiency" or "mixed"; NULL if the machine has one kind. */
 const char *topology_kind_name(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
 
 unsigned topology_cores(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);

@@ -31,13 +31,8 @@ typedef struct {
 } turn;
 
 static void retire(visit *at, size_t index, gradstep_plugin_status status, const char *reason) {
-    entry *one = &at->race->entries[index];
-    one->status = status == GRADSTEP_PLUGIN_DECLINED ? ENTRY_DECLINED : ENTRY_FAILED;
-    char name[CASE_NAME_BYTES];
-    heat_name_case(at->race, one, name);
-    timer_forget(name);
-    if (one->status == ENTRY_FAILED && ranks_index() == 0)
-        cli_error("%s failed, and gets no timing: %s", name, reason);
+    heat_retire(at->race, &at->race->entries[index],
+                status == GRADSTEP_PLUGIN_DECLINED ? ENTRY_DECLINED : ENTRY_FAILED, reason);
     runner_stop(&at->runners[index]);
 }
 
@@ -71,23 +66,28 @@ static double take_steps(void *context, uint64_t count) {
     return ranks_launched() ? ranks_max(seconds) : seconds;
 }
 
-/* By the wall clock, so that preparing steps doesn't make a run longer. */
+static bool stays_in_cache(const visit *at) {
+    return !at->asked->cold &&
+           heat_working_set_bytes(at->race) < 2 * at->race->reached.last_level_bytes;
+}
+
+/* With their preparation, so that it doesn't make a run longer. */
+static double wall_seconds(turn *steps, uint64_t count) {
+    double start = progress_clock_seconds();
+    take_steps(steps, count);
+    return ranks_max(progress_clock_seconds() - start);
+}
+
 static uint64_t steps_in_min_time(turn *steps) {
     const double min_seconds = steps->at->asked->min_seconds;
     for (uint64_t count = 1;; count *= 4) {
-        double start = progress_clock_seconds();
-        take_steps(steps, count);
-        double seconds = ranks_max(progress_clock_seconds() - start);
+        double seconds = wall_seconds(steps, count);
+        /* One interruption must not leave a short step with too few to time. */
+        if (seconds > min_seconds / 4 && stays_in_cache(steps->at))
+            seconds = fmin(seconds, wall_seconds(steps, count));
         if (seconds > min_seconds / 4 || ranks_any(steps->has_failed))
             return (uint64_t)fmax(1, ceil((double)count * min_seconds / fmax(seconds, 1e-9)));
     }
-}
-
-/* The last entry's turn has pushed this one's state out of the caches. */
-static void warm_up(turn *steps, const entry *one) {
-    const visit *at = steps->at;
-    bool can_stay = heat_working_set_bytes(at->race) < 2 * at->race->reached.last_level_bytes;
-    if (can_stay && !at->asked->cold) take_steps(steps, one->steps / 4 + 2);
 }
 
 static void take_turn(visit *at, size_t index) {
@@ -99,11 +99,9 @@ static void take_turn(visit *at, size_t index) {
     at->grads_may_be_clipped = one->who.kind == CONTENDER_PLUGIN && race->flow.measures_norm;
 
     if (one->steps == 0) one->steps = at->asked->fixed_steps;
-    if (one->steps == 0) {
-        warm_up(&steps, one);
-        one->steps = steps_in_min_time(&steps);
-    }
-    warm_up(&steps, one);
+    if (one->steps == 0) one->steps = steps_in_min_time(&steps);
+    /* The last entry's turn has pushed this one's state out of the caches. */
+    if (stays_in_cache(at)) take_steps(&steps, one->steps / 4 + 2);
 
     char name[CASE_NAME_BYTES];
     heat_name_case(race, one, name);

@@ -9,7 +9,7 @@
 enum {
     GRID_COLUMNS = 85,
     GRID_ROWS = 61,
-    MOST_PLOTTED_STEPS = 5000,
+    DETAILED_STEPS = 300,
     LABEL_BYTES = GRADSTEP_SPEC_BYTES + 32
 };
 
@@ -75,9 +75,9 @@ static void plot_path(plot *figure, const spec *rule, const descent *run) {
     char label[LABEL_BYTES];
     snprintf(label, sizeof label, "%s%s", rule->text, run->diverged ? " (diverged)" : "");
     plot_series(figure, label);
-    /* An odd stride keeps both sides of a zig-zag. */
-    size_t stride = run->steps / MOST_PLOTTED_STEPS | 1;
-    for (size_t step = 0; step <= run->steps; step += stride) {
+    /* Later steps are thinned. An odd stride keeps both sides of a zig-zag. */
+    size_t stride = run->steps / DETAILED_STEPS | 1;
+    for (size_t step = 0; step <= run->steps; step += step < DETAILED_STEPS ? 1 : stride) {
         plot_cell_number(figure, (double)step);
         plot_cell_number(figure, run->path[step].loss);
         plot_point(figure, run->path[step].at.x, run->path[step].at.y);
@@ -88,7 +88,7 @@ static void draw(plot *figure, const train_options *options, const descent *runs
                  const char *heading) {
     const descent_setup *setup = &options->descent;
     size_t count = options->contender_count;
-    comparison_begin_plot(figure, "descents", 310, count, heading);
+    comparison_begin_plot(figure, "descents", 320, count, heading);
     plot_set_number(figure, "start_x", setup->start.x);
     plot_set_number(figure, "start_y", setup->start.y);
     plot_set_number(figure, "contour_step", setup->terrain->contour_step);

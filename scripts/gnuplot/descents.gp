@@ -13,18 +13,18 @@ set table $contours
 splot $terrain using 1:2:(sqrt($3))
 unset table
 
-shown(loss) = loss < 1e-4 ? 1e-4 : loss > 1e4 ? 1e4 : loss
+shown(loss) = loss < 1e-4 ? 1e-4 : loss > 1e30 ? 1e30 : loss
 stats $curves using 1 name "step" nooutput
 stats $curves using (shown($2)) name "loss" nooutput
 decade = 10 ** floor(log10(step_max))
 
 set multiplot
 set tmargin at screen 1 - 32 * pixel
-set bmargin at screen legend_top + 42 * pixel
+set bmargin at screen legend_top + 50 * pixel
 
 set label 1 heading at screen 0.5, 1 - 14 * pixel center textcolor rgb ink
 set label 2 "start" at start_x, start_y point pointtype 7 pointsize 0.6 offset 0.5, 0.5 front
-set lmargin at screen 0.065
+set lmargin at screen 0.075
 set rmargin at screen 0.62
 set xrange [view_min_x:view_max_x]
 set yrange [view_min_y:view_max_y]
@@ -40,7 +40,7 @@ plot $contours using 1:2 "%lf %lf" with lines linecolor rgb "#CCCCCC" linewidth 
      $ends using 1:2:(colour($0)) with points pointtype 7 pointsize 0.8 linecolor rgb variable
 
 unset label
-set lmargin at screen 0.72
+set lmargin at screen 0.73
 set rmargin at screen 0.975
 set xrange [0:step_max]
 set xtics step_max < 3 * decade && decade > 1 ? decade / 2 : step_max < 6 * decade ? decade : 2 * decade

@@ -10,7 +10,7 @@ loss_margin = 0.04 * (loss_max - loss_min) + 0.002
 accuracy_margin = 0.04 * (accuracy_max - accuracy_min) + 0.1
 
 top = 1 - 36 * pixel
-bottom = legend_top + 44 * pixel
+bottom = legend_top + 52 * pixel
 set multiplot layout 2, 2 margins 0.095, 0.975, bottom, top spacing 0.11, 60 * pixel
 set style data linespoints
 set pointsize epochs > 30 ? 0.01 : 0.6

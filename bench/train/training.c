@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "blas_room.h"
 #include "cli.h"
 #include "progress.h"
 
@@ -133,6 +134,7 @@ training_result training_run(training_setup *setup, const spec *rule, size_t bat
     gradstep_config config = result->config;
     if (config.threads == 0) config.threads = setup->net->threads;
     run.model = initial_model(setup->net, &config, seed);
+    if (setup->runs_done == 0) blas_require_room(setup->net->threads);
 
     double loss = 0;
     while (result->epoch_count < setup->epochs && !is_hopeless(&run, loss)) {

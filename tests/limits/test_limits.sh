@@ -86,7 +86,6 @@ memory_caps() {
     awk 'NR == 1 { print; next } { for (i = 0; i < 3000; i++) print }' \
         "$here/../report/format-1.csv" >../results.csv
     for megabytes in 8 16 32 64 128 256 512 4096; do
-        case $program in *-train) [ $megabytes -ge 4096 ] || continue ;; esac # OpenBLAS would spin
         (
             # shellcheck disable=SC3045 # dash and bash both have it
             ulimit -v $((megabytes * 1024))

@@ -1,16 +1,16 @@
 #!/bin/sh
-# Mean test accuracy on Fashion-MNIST over five seeds. Skipped where that set is not installed.
+# Mean test accuracy on Fashion-MNIST. Skipped where that set is not installed.
 # shellcheck disable=SC2016 # the dollar signs are awk's
 program=$1
 # shellcheck source=tests/report/check.sh
 . "$(dirname "$0")/../report/check.sh"
 [ -d /usr/share/datasets/fashion-mnist ] || exit 77
 
-# Each is held to the lowest of PyTorch's five seeds.
-rules_reach_the_accuracy_of_pytorch() {
-    for goal in sgd:lr=0.1/83.2 heavy_ball:lr=0.01/85.5 rmsprop/84.0 adam/86.5; do
-        run 0 --rule "${goal%/*}" --seeds 5 --target 0
-        awk -v lowest="${goal#*/}" 'END { exit !($4 + 0 >= lowest) }' out || fail "below $goal"
+# A run's last accuracy varies by a point or two with the seed, so five seeds can't settle this.
+rules_come_within_three_tenths_of_a_point_of_pytorch() {
+    for goal in sgd:lr=0.1/85.3 heavy_ball:lr=0.01/86.0 rmsprop/86.2 adam/86.9; do
+        run 0 --rule "${goal%/*}" --seeds 25 --target 0
+        awk -v goal="${goal#*/}" 'END { exit !($4 + 0.3 >= goal) }' out || fail "below $goal"
     done
 }
 
@@ -21,4 +21,5 @@ formats_lose_at_most_three_tenths_of_a_point() {
          END { exit missed || formats < 8 || f32 < 80 }' out || fail "a format fell short"
 }
 
-check rules_reach_the_accuracy_of_pytorch formats_lose_at_most_three_tenths_of_a_point
+check rules_come_within_three_tenths_of_a_point_of_pytorch \
+    formats_lose_at_most_three_tenths_of_a_point

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "change.h"
 #include "cli.h"
+#include "robust.h"
 #include "timing.h"
 
 enum { FEWEST_CASES = 3, CHANGES_SHOWN = 20 };
@@ -21,29 +21,24 @@ enum { TIME, SHARE, MEASURES };
 typedef struct {
     const entry *fresh;
     const result_row *old;
-    double changes[MEASURES], interval;
+    double changes[MEASURES];
     bool checksum_changed;
 } pair;
 
-/* The runs of one case in one file. */
+/* The runs of one case on one side. The time is the fast end of the interval: other programs only
+ * ever add to a time, and can multiply a median while the fastest repetitions stay put. */
 typedef struct {
-    timing time;
-    mean ceiling_fraction;
-    const result_row *row;
+    mean time, ceiling_fraction;
 } runs;
 
 static runs collect(const trial *run, const entry *first) {
-    runs all = {.row = first->row};
+    runs all = {0};
     const entry *item = first;
     do {
-        timing_add(&all.time, item->row);
+        mean_add(&all.time, item->row->ns_low);
         mean_add(&all.ceiling_fraction, item->row->ceiling_fraction);
     } while (++item < run->entries + run->count && item->superseded);
     return all;
-}
-
-static double half_width(timing time) {
-    return log(mean_value(time.high) / mean_value(time.low)) / 2;
 }
 
 static bool any_checksum_changed(const trial *run, const entry *item, const result_row *old) {
@@ -59,10 +54,9 @@ static pair pair_up(const trial *old_run, const entry *old, const trial *run, co
     pair both = {
         .fresh = item,
         .old = old->row,
-        .changes[TIME] = log(mean_value(after.time.ns) / mean_value(before.time.ns)),
+        .changes[TIME] = log(mean_value(after.time) / mean_value(before.time)),
         .changes[SHARE] =
             log(mean_value(before.ceiling_fraction) / mean_value(after.ceiling_fraction)),
-        .interval = hypot(half_width(before.time), half_width(after.time)),
         .checksum_changed = any_checksum_changed(run, item, old->row),
     };
     if (!isfinite(both.changes[SHARE])) both.changes[SHARE] = both.changes[TIME];
@@ -109,25 +103,25 @@ static size_t pool_size(const pair *pool, const pair *end) {
     return count;
 }
 
-static change pool_change(const pair *pool, size_t count, size_t measure) {
+static double pool_change(const pair *pool, size_t count, size_t measure) {
     double *values = cli_allocate(count, sizeof *values);
     for (size_t i = 0; i < count; i++) values[i] = pool[i].changes[measure];
-    change result = change_estimate(values, count);
+    double result = robust_mean(values, count);
     free(values);
     return result;
 }
 
-/* How far single cases stray from their pools, over the whole comparison: a small pool may agree
- * with itself by chance, however noisy the machine. */
-static double overall_scatter(const pair *pairs, size_t count, size_t measure) {
+/* How far single cases stray from their pools, over the whole comparison. A pool's own spread
+ * would mislead: a small one may agree by chance, and a real change may touch only some sizes. */
+static double overall_scatter(const pair *pairs, size_t count) {
     double *distances = cli_allocate(count, sizeof *distances);
     for (size_t first = 0, size = 0; first < count; first += size) {
         size = pool_size(pairs + first, pairs + count);
-        double centre = pool_change(pairs + first, size, measure).mean;
+        double centre = pool_change(pairs + first, size, TIME);
         for (size_t i = first; i < first + size; i++)
-            distances[i] = fabs(pairs[i].changes[measure] - centre);
+            distances[i] = fabs(pairs[i].changes[TIME] - centre);
     }
-    double scatter = change_scatter(distances, count);
+    double scatter = robust_scatter(distances, count);
     free(distances);
     return scatter;
 }
@@ -135,65 +129,52 @@ static double overall_scatter(const pair *pairs, size_t count, size_t measure) {
 typedef enum { UNJUDGED, PASSED, SLOWER, VERDICTS } verdict;
 
 typedef struct {
-    double limit, scatter[MEASURES];
-    size_t verdicts[VERDICTS];
+    double limit, scatter;
+    size_t verdicts[VERDICTS], too_noisy;
     phrase slower;
 } judgement;
 
-/* The largest change that chance could explain. */
-static double noise_of(const pair *pool, size_t count, change found, double scatter) {
-    double squares = 0;
-    for (size_t i = 0; i < count; i++) squares += pool[i].interval * pool[i].interval;
-    double from_cases = standard_errors * fmax(found.error, scatter / sqrt((double)count));
-    return fmax(from_cases, sqrt(squares) / (double)count);
-}
-
-static phrase in_percent(double logarithm) {
-    return phrase_format("%+.1f%%", 100 * expm1(logarithm));
-}
-
-static verdict decide(const judgement *court, const pair *pool, size_t count, const change *found,
-                      const char **remark) {
-    if (count < FEWEST_CASES) {
-        *remark = "not judged: too few cases";
-        return UNJUDGED;
-    }
-    if (found[TIME].mean <= court->limit)
-        *remark = "ok";
-    else if (found[SHARE].mean <= court->limit)
+static verdict decide(double limit, double time, double noise, double share, const char **remark) {
+    if (time > limit && time > noise && share > limit) return SLOWER;
+    if (time > limit && time > noise)
         *remark = "ok: the ceiling slowed too";
-    else if (found[TIME].mean <= noise_of(pool, count, found[TIME], court->scatter[TIME]) ||
-             found[SHARE].mean <= noise_of(pool, count, found[SHARE], court->scatter[SHARE]))
-        *remark = "ok: within noise";
     else
-        return SLOWER;
+        *remark = time > limit ? "ok: within noise" : "ok";
     return PASSED;
 }
 
 static void judge_pool(document *doc, judgement *court, const pair *pool, size_t count) {
-    change found[MEASURES] = {pool_change(pool, count, TIME), pool_change(pool, count, SHARE)};
+    double time = pool_change(pool, count, TIME), share = pool_change(pool, count, SHARE);
+    double noise = standard_errors * court->scatter / sqrt((double)count);
     bool emulated = pool->old->emulated || pool->fresh->row->emulated;
-    const char *remark = emulated ? "not judged: emulated" : "SLOWER";
-    verdict result = emulated ? UNJUDGED : decide(court, pool, count, found, &remark);
+    const char *remark = "SLOWER";
+    verdict result = UNJUDGED;
+    if (emulated || count < FEWEST_CASES)
+        remark = emulated ? "not judged: emulated" : "not judged: too few cases";
+    else
+        result = decide(court->limit, time, noise, share, &remark);
+
     phrase name = phrase_spec(pool->old);
     court->verdicts[result]++;
+    court->too_noisy += result == PASSED && noise > court->limit;
     if (result == SLOWER)
         phrase_list_add(&court->slower,
                         phrase_format("%s on %s", name.text, pool->old->variant).text);
     document_row(doc, ROW_BODY);
     document_cells(doc, (const char *[]){name.text, pool->old->variant, remark, NULL});
     document_cell(doc, "%zu", count);
-    document_cell(doc, "%s", emulated ? "-" : in_percent(found[TIME].mean).text);
-    document_cell(doc, "%s", emulated ? "-" : in_percent(-found[SHARE].mean).text);
+    if (emulated) return;
+    document_cell(doc, "%+.1f%%", 100 * expm1(time));
+    document_cell(doc, "%.1f%%", 100 * expm1(noise));
+    document_cell(doc, "%+.1f%%", 100 * expm1(-share));
 }
 
 static void judge_pools(document *doc, judgement *court, const study *fresh, const pair *pairs,
                         size_t count) {
-    for (size_t measure = 0; measure < MEASURES; measure++)
-        court->scatter[measure] = overall_scatter(pairs, count, measure);
+    court->scatter = overall_scatter(pairs, count);
     document_table(doc, 3);
     document_row(doc, ROW_HEAD);
-    document_cells(doc, (const char *[]){"rule", "variant", "verdict", "cases", "time",
+    document_cells(doc, (const char *[]){"rule", "variant", "verdict", "cases", "time", "noise",
                                          "share of ceiling", NULL});
     for (size_t first = 0, size = 0; first < count; first += size) {
         const machine *on = pairs[first].fresh->machine;
@@ -233,7 +214,7 @@ static void write_scope(document *doc, const study *baseline, const study *fresh
     document_write(doc, BLOCK_PARAGRAPH,
                    "%s in common; %zu only in the baseline, %zu only in the new run. A rule and "
                    "variant is slower when, over its cases, both its time and its share of the "
-                   "ceiling are worse by more than %g%% and by more than noise.",
+                   "ceiling are worse by more than %g%%, and the time by more than its noise.",
                    phrase_count(matched, "case").text, count_cases(baseline) - matched,
                    count_cases(fresh) - matched, max_percent);
     const char *old_cpu = baseline->machines->row->cpu, *cpu = fresh->machines->row->cpu;
@@ -256,6 +237,11 @@ int gate_judge(document *doc, const study *baseline, const study *fresh, double 
     }
     free(pairs);
 
+    if (court.too_noisy)
+        document_write(doc, BLOCK_PARAGRAPH,
+                       "In %s the noise is above the limit, and could hide a slowdown of its own "
+                       "size. More sizes or repetitions lower it.",
+                       phrase_count(court.too_noisy, "line").text);
     if (verdicts[SLOWER])
         document_write(doc, BLOCK_PARAGRAPH, "FAILED: slower: %s.", court.slower.text);
     if (changed)

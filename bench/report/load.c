@@ -105,13 +105,13 @@ static bool read_cell(loader *load, const csv_row *cells, size_t i) {
 static bool check_times(csv_reader *reader, result_row *row) {
     if (!(row->ns_per_param >= shortest_ns && row->ns_per_param <= longest_ns))
         return csv_reader_fail(reader, "ns_per_param must be a time above 0");
-    if (isnan(row->ns_low)) row->ns_low = row->ns_per_param;
-    if (isnan(row->ns_high)) row->ns_high = row->ns_per_param;
     if (row->ns_low > row->ns_high)
         return csv_reader_fail(reader, "ns_low (%g) is above ns_high (%g)", row->ns_low,
                                row->ns_high);
-    row->ns_low = fmax(shortest_ns, fmin(row->ns_low, row->ns_per_param));
-    row->ns_high = fmin(longest_ns, fmax(row->ns_high, row->ns_per_param));
+    /* An interval that is missing, or isn't about this time, says nothing. */
+    if (!(row->ns_low >= shortest_ns && row->ns_low <= row->ns_per_param &&
+          row->ns_per_param <= row->ns_high && row->ns_high <= longest_ns))
+        row->ns_low = row->ns_high = row->ns_per_param;
 
     const char *hosts = row->host_ns_per_param;
     for (result_host host; *hosts;)

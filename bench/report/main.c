@@ -33,8 +33,8 @@ static const char help[] =
     "  gradstep-report --baseline old.csv --max-slowdown 10 new.csv\n";
 
 typedef struct {
-    char **files, **baselines;
-    size_t file_count, baseline_count;
+    char **files, **baselines; /* each ends with NULL */
+    size_t baseline_count;
     const char *rule, *html, *plot_folder, *plot_format;
     uint64_t params;    /* 0: no extrapolation */
     double max_percent; /* NaN: not given */
@@ -54,7 +54,7 @@ static uint64_t parse_params(const char *text) {
 }
 
 static void check_request(const request *asked) {
-    if (!asked->file_count) {
+    if (!*asked->files) {
         cli_error("name at least one results file, from gradstep-bench");
         cli_exit_with_hint();
     }
@@ -113,13 +113,12 @@ static request parse_request(int argc, char **argv) {
         }
     }
     asked.files = argv + optind;
-    asked.file_count = (size_t)(argc - optind);
     check_request(&asked);
     return asked;
 }
 
-static void load(char **paths, size_t count, result_set *set, study *all) {
-    for (size_t i = 0; i < count; i++) {
+static void load(char **paths, result_set *set, study *all) {
+    for (size_t i = 0; paths[i]; i++) {
         bool is_stdin = strcmp(paths[i], "-") == 0;
         FILE *in = is_stdin ? stdin : fopen(paths[i], "r");
         if (!in) cli_exit(CLI_BAD_INPUT, "cannot read %s: %s", paths[i], strerror(errno));
@@ -236,9 +235,8 @@ int main(int argc, char **argv) {
 
     result_set rows = {0}, baseline_rows = {0};
     study all = {0}, baseline = {0};
-    if (asked.baseline_count)
-        load(asked.baselines, asked.baseline_count, &baseline_rows, &baseline);
-    load(asked.files, asked.file_count, &rows, &all);
+    if (asked.baseline_count) load(asked.baselines, &baseline_rows, &baseline);
+    load(asked.files, &rows, &all);
     if (asked.rule) all.featured = projection_find_spec(&all, asked.rule);
     if (asked.params) projection_check(&all, asked.params);
 

@@ -12,7 +12,6 @@ results_loader = declare_dependency(
 
 gradstep_report = executable(
   'gradstep-report',
-  'change.c',
   'charts.c',
   'comparison.c',
   'comparison_plots.c',
@@ -29,6 +28,7 @@ gradstep_report = executable(
   'race.c',
   'ranking.c',
   'ranks.c',
+  'robust.c',
   'study.c',
   'summary.c',
   'summary_plots.c',

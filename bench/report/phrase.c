@@ -92,11 +92,13 @@ phrase phrase_spec(const result_row *row) {
 }
 
 phrase phrase_workload(const result_row *row) {
-    if (strcmp(row->workload, "flat") != 0) return phrase_format("%s", row->workload);
+    size_t name_bytes = strcspn(row->workload, "+");
+    if (name_bytes != strlen("flat") || strncmp(row->workload, "flat", name_bytes) != 0)
+        return phrase_format("%s", row->workload);
     uint64_t size = row->params;
     const char *const *suffix = (const char *const[]){"", "K", "M", "G", NULL};
     for (; suffix[1] && size % 1024 == 0; suffix++) size /= 1024;
-    return phrase_format("%" PRIu64 "%s", size, *suffix);
+    return phrase_format("%" PRIu64 "%s%s", size, *suffix, row->workload + name_bytes);
 }
 
 phrase phrase_job(const result_row *row) {

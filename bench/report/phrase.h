@@ -29,7 +29,7 @@ phrase phrase_count(uint64_t count, const char *noun); /* 1 core, 2 cores */
 /* "RULE:options", and whether the caches were cold. */
 phrase phrase_spec(const result_row *row);
 
-/* A model's name, or a size as --size takes it. */
+/* A model's name, or a size as --size takes it; then any "+subnormal" or the like. */
 phrase phrase_workload(const result_row *row);
 
 /* Both: "adam, 64M". */

@@ -84,7 +84,7 @@ static projection project(const spec *rule, const machine *on) {
     projection chosen = {0};
     for (const job *work = rule->jobs; work < rule->jobs + rule->count; work++) {
         const trial *run = job_trial(work, on);
-        projection next = run ? project_trial(run) : (projection){0};
+        projection next = run && !work->is_special ? project_trial(run) : (projection){0};
         if (next.fastest &&
             (next.teams > chosen.teams || (chosen.fastest && next.teams == chosen.teams &&
                                            next.fastest->params > chosen.fastest->params)))

@@ -29,7 +29,7 @@ const job *ranking_showcase(const study *all) {
     size_t most = 1;
     for (size_t i = 0; i < all->featured->count; i++) {
         const job *work = &all->featured->jobs[i];
-        if (job_runners(work, ALL_THREADS) < most) continue;
+        if (work->is_special || job_runners(work, ALL_THREADS) < most) continue;
         most = job_runners(work, ALL_THREADS);
         chosen = work;
     }

@@ -79,8 +79,10 @@ static void group_entries(study *all) {
         if (i == 0 || compare_specs(item[-1].row, row) != 0)
             all->specs[all->spec_count++] = (spec){.row = row, .jobs = all->jobs + all->job_count};
         if (new_job) {
-            all->jobs[all->job_count++] = (job){
-                .row = row, .is_model = is_model(row), .trials = all->trials + all->trial_count};
+            all->jobs[all->job_count++] = (job){.row = row,
+                                                .is_model = is_model(row),
+                                                .is_special = strchr(row->workload, '+'),
+                                                .trials = all->trials + all->trial_count};
             all->specs[all->spec_count - 1].count++;
         }
         if (new_job || item[-1].machine != item->machine) {

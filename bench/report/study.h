@@ -36,8 +36,9 @@ typedef struct {
 /* One size or model under one spec. */
 typedef struct {
     const result_row *row; /* any of its rows */
-    bool is_model;
-    const trial *trials; /* by machine */
+    bool is_model;         /* or anything else that is no point on a curve of sizes */
+    bool is_special;       /* on awkward data, as in "flat+subnormal" */
+    const trial *trials;   /* by machine */
     size_t count;
 } job;
 

@@ -73,8 +73,8 @@ static void copy_cell(smoother *job, const char *cell, bool is_sample) {
         csv_writer_text(&job->writer, csv_unguarded(cell));
 }
 
-static void write_row(smoother *job, const char *const *cells, double sample) {
-    for (size_t i = 0; i < job->columns; i++) copy_cell(job, cells[i], i == job->index);
+static void write_row(smoother *job, const csv_row *row, double sample) {
+    for (size_t i = 0; i < row->count; i++) copy_cell(job, row->cells[i], i == job->index);
     for (curve *line = job->set->curves; line < job->set->curves + job->set->count; line++) {
         gradstep_series_average(&line->series, &sample, &line->average, 1);
         csv_writer_number(&job->writer, line->average, SIGNIFICANT_DIGITS);
@@ -99,8 +99,8 @@ static bool read_row(smoother *job, const csv_row *row) {
     if (!job->has_rows) write_header(job);
     /* With a single column, an empty line is the only way to write a gap. */
     while (job->columns == 1 && ++job->last_line < row->line)
-        write_row(job, (const char *[]){""}, NAN);
-    write_row(job, row->cells, sample);
+        write_row(job, &(csv_row){.cells = (const char *[]){""}, .count = 1}, NAN);
+    write_row(job, row, sample);
     job->has_rows = true;
     job->has_samples |= !isnan(sample);
     return true;
@@ -108,6 +108,7 @@ static bool read_row(smoother *job, const csv_row *row) {
 
 static bool read_table(smoother *job) {
     csv_row row;
+    if (csv_reader_next(job->reader, &row) != CSV_HEADER || !read_header(job, &row)) return false;
     for (csv_event event; (event = csv_reader_next(job->reader, &row)) != CSV_END;) {
         if (event == CSV_FAILED) return false;
         if (!(event == CSV_HEADER ? read_header(job, &row) : read_row(job, &row))) return false;

@@ -70,9 +70,11 @@ bool trace_plot(const trace *picture, const curve_set *set, const char *column, 
     plot_set_number(&figure, "rows_per_slice", (double)picture->rows_per_slice);
     plot_set_number(&figure, "curves", (double)set->count);
     plot_set_number(&figure, "starts", (double)set->starts);
-    for (size_t i = 0; i < set->starts; i++)
-        plot_set_number(&figure, (const char *[]){"start_0", "start_1", "start_2"}[i],
-                        set->curves[i].start);
+    for (size_t i = 0; i < set->starts; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "start_%zu", i);
+        plot_set_number(&figure, name, set->curves[i].start);
+    }
     plot_table(&figure, "samples");
     for (const slice *at = picture->slices; at < picture->slices + picture->count; at++) {
         plot_cell_number(&figure, (double)at->last_row);

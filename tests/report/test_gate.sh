@@ -34,7 +34,7 @@ the_limit_is_the_users() {
     made_up | scale "$kernel" 1.3 1.3 >new.csv
     gate 0 31
     gate 1 29
-    has out "sgd avx2 SLOWER 18 +30.0% -23.1%"
+    has out "sgd avx2 SLOWER 18 +30.0% 0.0% -23.1%"
 }
 
 both_time_and_share_must_worsen() {
@@ -52,11 +52,24 @@ one_disturbed_size_decides_nothing() {
     gate 0
 }
 
-wide_intervals_are_noise() {
-    made_up spread=0.7 >old.csv
-    made_up spread=0.7 | scale "$kernel" 1.15 1.15 >new.csv
+medians_raised_by_other_programs_decide_nothing() {
+    made_up >old.csv
+    made_up | edit '{ $c["ns_per_param"] *= 3; $c["ns_high"] *= 9; $c["ceiling_fraction"] /= 2 }' >new.csv
     gate 0
-    has out "within noise"
+}
+
+a_change_within_the_runs_scatter_is_noise() {
+    made_up >old.csv
+    made_up | scale 1 'int(NR / 2) % 2 ? 2 : 0.7' t >new.csv
+    gate 0
+    has out "ok: within noise"
+    has out "the noise is above the limit"
+}
+
+a_slowdown_in_cache_alone_fails() {
+    made_up >old.csv
+    made_up | scale "$kernel"' && $c["level"] ~ /L[12]/' 2 2 >new.csv
+    gate 1
 }
 
 a_changed_checksum_fails() {
@@ -89,6 +102,8 @@ machines_are_matched_by_name_only_when_several() {
 }
 
 check noise_passes_and_a_slower_kernel_fails the_limit_is_the_users \
-    both_time_and_share_must_worsen one_disturbed_size_decides_nothing wide_intervals_are_noise \
+    both_time_and_share_must_worsen one_disturbed_size_decides_nothing \
+    medians_raised_by_other_programs_decide_nothing a_change_within_the_runs_scatter_is_noise \
+    a_slowdown_in_cache_alone_fails \
     a_changed_checksum_fails judging_nothing_is_an_error \
     machines_are_matched_by_name_only_when_several

@@ -1,0 +1,22 @@
+#include "robust.h"
+
+#include <stdlib.h>
+
+static int compare_doubles(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double robust_mean(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+    size_t cut = (count + 2) / 5;
+    double sum = 0;
+    for (size_t i = cut; i < count - cut; i++) sum += values[i];
+    return sum / (double)(count - 2 * cut);
+}
+
+double robust_scatter(double *distances, size_t count) {
+    const double median_distance_of_unit_normal = 0.6745;
+    qsort(distances, count, sizeof *distances, compare_doubles);
+    return distances[count / 2] / median_distance_of_unit_normal;
+}

@@ -111,8 +111,13 @@ static void print_row(FILE *table, const train_options *options, const trial *on
     else
         fprintf(table, "  diverged with %zu of %zu seeds", one->diverged, one->seeds);
     uint64_t skipped = 0;
-    for (size_t i = 0; i < one->seeds; i++) skipped += one->runs[i].skipped_steps;
+    bool gave_way = false;
+    for (size_t i = 0; i < one->seeds; i++) {
+        skipped += one->runs[i].skipped_steps;
+        gave_way |= one->runs[i].gave_way;
+    }
     if (skipped > 0) fprintf(table, " (%" PRIu64 " steps skipped)", skipped);
+    if (gave_way) fputs(" (on one thread: the CPUs were busy)", table);
     fputc('\n', table);
     fflush(table);
 }
@@ -196,6 +201,7 @@ void compare_training(const train_options *options, const comparison_outputs *ou
     training_setup setup = {.data = &data,
                             .net = &net,
                             .epochs = options->epochs,
+                            .gives_way = options->threads == 0,
                             .target_accuracy = options->target_accuracy,
                             .runs = options->contender_count * options->seeds};
     print_header(out->table, options, &setup);

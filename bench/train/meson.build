@@ -7,6 +7,7 @@ training = declare_dependency(
   link_with: static_library(
     'training',
     'blas_room.c',
+    'cpu_watch.c',
     'dataset.c',
     'generated.c',
     idx_source,

@@ -24,7 +24,7 @@ const study studies[STUDY_COUNT] = {
                       {"sgd:lr=0.3", "", FULL_BATCH}}},
     [DECAY_STUDY] = {"decay",
                      "learning-rate decay against a constant rate",
-                     10,
+                     8,
                      {{"sgd:lr=0.3", "", 0},
                       {"sgd:lr=0.3", "schedule=inverse_time,decay_rate=0.3", 0},
                       {"sgd:lr=0.3", "schedule=exponential,decay_rate=0.8", 0},

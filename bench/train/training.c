@@ -5,6 +5,7 @@
 
 #include "blas_room.h"
 #include "cli.h"
+#include "cpu_watch.h"
 #include "progress.h"
 
 enum { FOR_WEIGHTS, FOR_SHUFFLING };
@@ -17,6 +18,7 @@ typedef struct {
     parameters model;
     uint32_t *order;
     random_stream shuffling;
+    cpu_watch watch;
     double seconds, worst_batch_loss;
     training_result result;
 } trainer;
@@ -55,6 +57,7 @@ static double take_steps(trainer *run, size_t first, size_t end) {
         total += loss * (double)count;
         run->result.steps++;
         show_progress(run);
+        cpu_watch_check(&run->watch);
     }
     return total;
 }
@@ -135,6 +138,7 @@ training_result training_run(training_setup *setup, const spec *rule, size_t bat
     if (config.threads == 0) config.threads = setup->net->threads;
     run.model = initial_model(setup->net, &config, seed);
     if (setup->runs_done == 0) blas_require_room(setup->net->threads);
+    run.watch = cpu_watch_start(setup->gives_way ? setup->net->threads : 1);
 
     double loss = 0;
     while (result->epoch_count < setup->epochs && !is_hopeless(&run, loss)) {
@@ -144,6 +148,7 @@ training_result training_run(training_setup *setup, const spec *rule, size_t bat
     gradstep_info info = parameters_info(&run.model);
     result->diverged = is_hopeless(&run, loss) || has_collapsed(&run, loss);
     result->skipped_steps = result->steps > info.steps ? result->steps - info.steps : 0;
+    result->gave_way = run.watch.gave_way;
     result->state_bytes = info.state_bytes;
     setup->runs_done++;
 

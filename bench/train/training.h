@@ -10,6 +10,7 @@ typedef struct {
     const dataset *data;
     network *net; /* its threads also serve specs that name none */
     size_t epochs;
+    bool gives_way;         /* to other programs: on busy CPUs, a run goes on with one thread */
     double target_accuracy; /* 0: don't look for it */
     size_t runs, runs_done; /* for the progress line; training_run counts them */
 } training_setup;
@@ -25,7 +26,7 @@ typedef struct {
     gradstep_config config;
     epoch_result *epochs; /* the caller frees them */
     size_t epoch_count;
-    bool diverged;
+    bool diverged, gave_way;
     double seconds_to_target, epochs_to_target; /* NaN if it never got there */
     uint64_t steps, skipped_steps;
     size_t state_bytes;

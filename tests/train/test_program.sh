@@ -113,7 +113,7 @@ every_study_runs_and_takes_a_users_rule() {
     done
     has out adam:state=int8
     run 0 --data d --study decay --rule lion --batch 4 --out -
-    has out 'lion,"schedule=cosine,decay_steps=30",4,10,'
+    has out 'lion,"schedule=cosine,decay_steps=24",4,8,'
     lacks out sgd
     run 0 --data d --study rules --rule adam:lr=0.07
     has out 'adam:lr=0.07'

@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "cli.h"
+#include "cpu_watch.h"
 #include "reference.h"
 #include "surfaces.h"
 #include "training.h"
@@ -279,6 +280,33 @@ static void the_target_is_timed_only_when_reached(void **state) {
     assert_true(isnan(train(f, "sgd:lr=0", 5, 1).run.seconds_to_target));
 }
 
+static void idle_threads_give_way_and_the_gradient_keeps_its_bits(void **state) {
+    fixture *f = *state;
+    f->net.threads = 3;
+    random_stream random = random_start(1, 0);
+    uint32_t batch[64];
+    for (uint32_t i = 0; i < COUNT_OF(batch); i++) batch[i] = i;
+    size_t length = f->net.layout.length;
+    float *weights = network_initial_weights(&f->net, &random),
+          *grads = cli_allocate(2 * length, sizeof *grads);
+    network_gradient(&f->net, weights, &f->data.train, batch, COUNT_OF(batch), grads);
+
+    cpu_watch watch = cpu_watch_start(3);
+    watch.wall_seconds -= 100;
+    cpu_watch_check(&watch);
+    assert_true(watch.gave_way);
+    network_gradient(&f->net, weights, &f->data.train, batch, COUNT_OF(batch), grads + length);
+    assert_memory_equal(grads, grads + length, length * sizeof *grads);
+
+    watch = cpu_watch_start(3);
+    watch.wall_seconds -= 100;
+    watch.cpu_seconds -= 300;
+    cpu_watch_check(&watch);
+    assert_false(watch.gave_way);
+    free(weights);
+    free(grads);
+}
+
 static void surface_gradients_match_finite_differences(void **state) {
     (void)state;
     random_stream random = random_start(1, 0);
@@ -358,6 +386,7 @@ int main(void) {
         WITH_NETWORK(schedules_span_an_epoch_or_the_run),
         WITH_NETWORK(overflow_and_collapse_are_divergence),
         WITH_NETWORK(the_target_is_timed_only_when_reached),
+        WITH_NETWORK(idle_threads_give_way_and_the_gradient_keeps_its_bits),
         cmocka_unit_test(surface_gradients_match_finite_differences),
         cmocka_unit_test(momentum_and_rmsprop_damp_the_zig_zag),
         cmocka_unit_test(plain_descent_lingers_on_plateaus_and_in_local_minima),

@@ -206,15 +206,14 @@ static void write_bar_rows(plot *figure, const bars *chart) {
 
 void bars_draw(document *doc, const bars *chart) {
     bool used[MAX_PANELS] = {0};
-    double low = INFINITY, high = 0, column_of[MAX_PANELS] = {0};
+    double low = INFINITY, column_of[MAX_PANELS] = {0};
     for (size_t i = 0; i < chart->count * MAX_PANELS; i++) {
         double value = chart->rows[i / MAX_PANELS].bars[i % MAX_PANELS].value;
         if (value == 0) continue;
         used[i % MAX_PANELS] = true;
         low = fmin(low, value);
-        high = fmax(high, value);
     }
-    if (!document_wants_plots(doc) || high == 0) return;
+    if (!document_wants_plots(doc) || isinf(low)) return;
 
     plot figure;
     begin_chart(&figure, "bars", BARS_FRAME + chart->count * BAR_ROW, &chart->texts, used,
@@ -222,7 +221,6 @@ void bars_draw(document *doc, const bars *chart) {
     plot_set_text(&figure, "x_label", chart->x_label);
     plot_set_number(&figure, "is_ratio", chart->is_ratio);
     plot_set_number(&figure, "x_low", low);
-    plot_set_number(&figure, "x_high", high);
     write_bar_rows(&figure, chart);
     plot_table(&figure, "bars");
     for (size_t i = 0; i < chart->count * MAX_PANELS; i++) {

@@ -14,6 +14,9 @@ enum { FEWEST_CASES = 3, CHANGES_SHOWN = 20 };
 /* More than the usual two, since one run has dozens of pools. */
 static const double standard_errors = 3;
 
+/* What fails even with too few cases. */
+static const double gross_slowdown = 2;
+
 /* What may get worse: the time, and the share of the ceiling. */
 enum { TIME, SHARE, MEASURES };
 
@@ -149,7 +152,8 @@ static void judge_pool(document *doc, judgement *court, const pair *pool, size_t
     bool emulated = pool->old->emulated || pool->fresh->row->emulated;
     const char *remark = "SLOWER";
     verdict result = UNJUDGED;
-    if (emulated || count < FEWEST_CASES)
+    bool gross = fmin(time, share) > fmax(court->limit, fmax(noise, log(gross_slowdown)));
+    if (emulated || (count < FEWEST_CASES && !gross))
         remark = emulated ? "not judged: emulated" : "not judged: too few cases";
     else
         result = decide(court->limit, time, noise, share, &remark);

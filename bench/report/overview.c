@@ -1,8 +1,11 @@
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "cli.h"
 #include "sections.h"
+#include "timing.h"
 
 enum { MISMATCHES_SHOWN = 20 };
 
@@ -58,7 +61,27 @@ static void checksum_finding(document *doc, const study *all) {
                        phrase_count(tally.compared, "workload").text);
 }
 
+static void noise_findings(document *doc, const study *all) {
+    struct {
+        size_t rows, noisy;
+    } *counts = cli_allocate(all->machine_count, sizeof *counts);
+    for (const entry *item = all->entries; item < all->entries + all->entry_count; item++) {
+        if (!is_current(item)) continue;
+        counts[item->machine->index].rows++;
+        counts[item->machine->index].noisy += timing_is_noisy(timing_of(item->row));
+    }
+    for (size_t m = 0; m < all->machine_count; m++)
+        if (3 * counts[m].noisy > counts[m].rows)
+            document_write(doc, BLOCK_FINDING,
+                           "%zu of %s of %s are noisy, so its figures are rough. Measure again "
+                           "while nothing else runs there.",
+                           counts[m].noisy, phrase_count(counts[m].rows, "row").text,
+                           all->machines[m].label.text);
+    free(counts);
+}
+
 void overview_findings(document *doc, const study *all) {
+    noise_findings(doc, all);
     checksum_finding(doc, all);
     for (const machine *on = all->machines; on < all->machines + all->machine_count; on++)
         if (on->row->emulated)

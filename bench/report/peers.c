@@ -21,8 +21,8 @@ static phrase verdict(const heat *result) {
 }
 
 /* Only like against like: a compact format's gain over a peer's f32 step would flatter us here. */
-static void peer_finding(document *doc, const machine *on, size_t peer, const race *races,
-                         size_t count) {
+static void peer_finding(document *doc, const study *all, const machine *on, size_t peer,
+                         const race *races, size_t count) {
     size_t faster = 0, tied = 0;
     mean speedup = {0};
     const heat *worst = NULL;
@@ -35,14 +35,15 @@ static void peer_finding(document *doc, const machine *on, size_t peer, const ra
         if (!worst || result->speedup < worst->speedup) worst = result;
     }
     if (!worst) return;
+    phrase place = all->timed_machines > 1 ? phrase_format(" on %s", on->label.text) : (phrase){""};
     phrase behind = {""};
     if (worst->speedup < 1)
         behind = phrase_format(", at worst %s (%s, %s)", phrase_times(worst->speedup).text,
                                phrase_spec(worst->ours).text, case_name(on, worst->ours).text);
     document_write(doc, BLOCK_FINDING,
-                   "Against %s on %s, gradstep averages %s the speed over %s: faster in %zu, tied "
+                   "Against %s%s, gradstep averages %s the speed over %s: faster in %zu, tied "
                    "in %zu, slower in %zu%s.",
-                   on->peers[peer], on->label.text, phrase_times(mean_value(speedup)).text,
+                   on->peers[peer], place.text, phrase_times(mean_value(speedup)).text,
                    phrase_count(speedup.count, "case").text, faster, tied,
                    speedup.count - faster - tied, behind.text);
 }
@@ -50,7 +51,8 @@ static void peer_finding(document *doc, const machine *on, size_t peer, const ra
 void peers_findings(document *doc, const study *all, const machine *on) {
     size_t count = 0;
     race *races = races_find(all, on, &count);
-    for (size_t peer = 0; peer < on->peer_count; peer++) peer_finding(doc, on, peer, races, count);
+    for (size_t peer = 0; peer < on->peer_count; peer++)
+        peer_finding(doc, all, on, peer, races, count);
     free(races);
 }
 

@@ -113,13 +113,18 @@ static const result_row *best_row(const trial *run, uint64_t threads) {
     return misleads ? NULL : best;
 }
 
-/* Adam is what most people run; without it, the spec with the most to show. */
+static bool is_plain_adam(const spec *rule) {
+    phrase name = phrase_spec(rule->row);
+    return strcmp(name.text, "adam") == 0 || strcmp(name.text, "adamw") == 0;
+}
+
+/* Adam and AdamW are what most people run; among those, or else all, the one with most to show. */
 static const spec *choose_featured(const study *all) {
     const spec *featured = all->specs;
-    for (const spec *rule = all->specs; rule < all->specs + all->spec_count; rule++) {
-        if (strcmp(phrase_spec(rule->row).text, "adam") == 0) return rule;
-        if (rule->count > featured->count) featured = rule;
-    }
+    for (const spec *rule = all->specs; rule < all->specs + all->spec_count; rule++)
+        if (is_plain_adam(rule) == is_plain_adam(featured) ? rule->count > featured->count
+                                                           : is_plain_adam(rule))
+            featured = rule;
     return featured;
 }
 

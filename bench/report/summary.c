@@ -79,7 +79,7 @@ static void write_line(document *doc, place where, const machine *on) {
     document_cell(doc, "%s", place_name(where).text);
     for (team threads = ONE_THREAD; threads <= widest; threads++) {
         const place_figures *got = &figures[threads];
-        document_cell(doc, "%s%s", timing_is_noisy(got->time) ? "~" : "",
+        document_cell(doc, "%s%s", timing_is_noisy(got->time) ? "≈" : "",
                       phrase_number(mean_value(got->time.ns)).text);
         if (threads == ONE_THREAD)
             document_cell(doc, "%s", phrase_times(mean_value(got->over_scalar)).text);
@@ -95,7 +95,7 @@ void summary_section(document *doc, const study *all, const machine *on) {
     document_write(doc, BLOCK_PARAGRAPH,
                    "Each rule on %s, for the sizes that fit in each cache level and for each "
                    "model. The ceiling is a loop that only moves the same bytes. GB/s and the step "
-                   "are on %s; ~ marks a noisy time.",
+                   "are on %s; ≈ marks a noisy time.",
                    on->best_variant, team_name(on, widest_team(on)).text);
     document_table(doc, 1);
     write_head(doc, on);

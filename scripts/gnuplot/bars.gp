@@ -7,19 +7,19 @@ top = 92
 bottom = 58
 panel_width = (width - left - 24 - gap * (panels - 1)) / (1.0 * panels)
 
-# The axis runs past the longest bar, by the room that its label takes.
-room = panel_width / (panel_width - (is_ratio ? 84 : 64))
+# The axis runs past each bar by the room that its label takes.
+stretch(label) = panel_width / (panel_width - 8 * strlen(label) - 10)
 base = is_ratio ? 1 : 0
+x_from = is_ratio ? (x_low < 1 ? x_low : 1) / 1.02 : 0
+reach(x, label) = is_ratio ? x_from * ((x > 1 ? x : 1) / x_from)**stretch(label) : x * stretch(label)
+stats $bars using (reach($4, strcol(5))) nooutput
+x_to = is_ratio && STATS_max < 2 ? 2 : STATS_max
 if (is_ratio) {
-    x_from = (x_low < 1 ? x_low : 1) / 1.02
-    x_to = x_from * ((x_high > 2 ? x_high : 2) / x_from)**room
     set logscale x
     set xtics ("1×" 1)
-    step = x_to / x_from > 2**(panel_width / 40) ? 2 : 1
+    step = x_to / x_from > 2**(panel_width / 36) ? 2 : 1
     set for [k=-10:20:step] xtics add (sprintf("%g×", 2.0**k) 2.0**k)
 } else {
-    x_from = 0
-    x_to = x_high * room
     set format x "%g"
 }
 set xrange [x_from:x_to]

@@ -88,6 +88,8 @@ judging_nothing_is_an_error() {
     made_up | sed 2q >new.csv
     gate 2
     has err "at least 3 cases"
+    made_up | sed 2q | scale 1 3 3 >new.csv
+    gate 1
     made_up emulated=1 >new.csv
     gate 2
 }

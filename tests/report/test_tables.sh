@@ -13,10 +13,11 @@ one_machine_gets_a_summary() {
     has out "DRAM 1.00 2.00× 100% 0.500 100% 56.0"
     has out "gpt2 1.00 - 100% 0.500 100% 56.0 62.2 ms"
     has out "Checksums agree"
-    lacks out "~0"
+    lacks out "≈0"
     made_up spread=0.2 >a.csv
     run 0 a.csv
-    has out "L2 ~0.200"
+    has out "L2 ≈0.200"
+    has out "78 of 78 rows of alpha are noisy"
 }
 
 machines_meet_on_their_best_variants() {
@@ -105,7 +106,7 @@ params_extrapolates_from_dram() {
 peers_stand_beside_us() {
     made_up peer=rival ns=0.1 >a.csv
     run 0 a.csv
-    has out "Against rival on alpha"
+    has out "Against rival, gradstep averages"
     has out "1K, 1 thread 0.100 0.300 3.00×"
     has out "gpt2, 4 threads 0.500 0.500 tie"
     has out "adam:state=int8 gpt2, 1 thread 0.571 1.00 1.75× (f32)"

@@ -11,6 +11,12 @@ common = declare_dependency(
   dependencies: gradstep,
 )
 
+units = declare_dependency(
+  link_with: static_library('units', 'units.c', build_by_default: false),
+  include_directories: '.',
+  dependencies: libm,
+)
+
 csv_writer = declare_dependency(
   link_with: static_library('csv_writer', 'csv_writer.c', build_by_default: false),
   include_directories: '.',

@@ -71,12 +71,13 @@ INLINE void update_plain(const ceiling_streams *streams, size_t arrays, size_t b
     vector *updated[STREAMS];
     for (size_t i = 0; i < arrays; i++) updated[i] = (vector *)streams->plain[i];
     for (size_t at = begin / LANES; at * LANES < end; at += UNROLL) {
-#pragma GCC unroll 4
-        for (size_t turn = 0; turn < UNROLL; turn++) {
-            vector flip = grads[at + turn] & 1;
-#pragma GCC unroll 4
-            for (size_t i = 0; i < arrays; i++) updated[i][at + turn] ^= flip;
-        }
+        /* All loads before any store: a few percent faster from L3 outward. */
+        vector flipped[STREAMS][UNROLL];
+        for (size_t i = 0; i < arrays; i++)
+            for (size_t turn = 0; turn < UNROLL; turn++)
+                flipped[i][turn] = updated[i][at + turn] ^ (grads[at + turn] & 1);
+        for (size_t i = 0; i < arrays; i++)
+            for (size_t turn = 0; turn < UNROLL; turn++) updated[i][at + turn] = flipped[i][turn];
     }
 }
 

@@ -138,7 +138,7 @@ void runner_stop(runner *own) {
 const char *runner_error(const runner *own) {
     if (cannot_share_norm(own)) return "a plugin has no way to share the norm among ranks";
     const char *reason = own->who.calls->last_error ? own->who.calls->last_error() : NULL;
-    return reason && *reason ? reason : "it gave no reason";
+    return reason && *reason ? reason : "no reason given";
 }
 
 uint32_t runner_threads(const runner *own) {

@@ -56,6 +56,14 @@ bool heat_has_result(const heat *race, const entry *one) {
     return race->rounds > 0 && one->status == ENTRY_RACING && one->who.kind != CONTENDER_CEILING;
 }
 
+bool heat_was_disturbed(const heat *race, const entry *one) {
+    for (const entry *other = race->entries; other < race->entries + race->entry_count; other++)
+        if ((other == one || other->who.kind == CONTENDER_CEILING) &&
+            3 * other->disturbed_turns > race->rounds)
+            return true;
+    return false;
+}
+
 /* Nothing says how many threads a plugin really uses, so it is held to the fastest ceiling. */
 double heat_ceiling_fraction(const heat *race, const entry *one) {
     double fraction = NAN;

@@ -18,9 +18,10 @@ typedef struct {
     char *reason; /* why it declined */
     uint32_t threads_used;
     uint64_t checksum;
-    uint64_t steps;      /* in one repetition */
-    double *seconds;     /* of a step in each round, on the slowest rank */
-    double *own_seconds; /* on this rank, without its waits for the others */
+    uint32_t disturbed_turns; /* in which another program took one of its CPUs */
+    uint64_t steps;           /* in one repetition */
+    double *seconds;          /* of a step in each round, on the slowest rank */
+    double *own_seconds;      /* on this rank, without its waits for the others */
 } entry;
 
 typedef struct {
@@ -55,6 +56,9 @@ uint64_t heat_working_set_bytes(const heat *race);
 
 /* Whether the entry has times, and stands for a row of the results. */
 bool heat_has_result(const heat *race, const entry *one);
+
+/* Whether so many of the entry's turns, or of a ceiling's, were disturbed that it may show. */
+bool heat_was_disturbed(const heat *race, const entry *one);
 
 /* The ceiling's time over the entry's. */
 double heat_ceiling_fraction(const heat *race, const entry *one);

@@ -48,6 +48,7 @@ bench_dependencies = [
   common,
   results,
   reference,
+  units,
   platform,
   shapes,
   hwloc,
@@ -77,7 +78,7 @@ bench_parts = declare_dependency(
     'timer.cpp',
     'topology.c',
     'traffic.c',
-    'units.c',
+    'turn.c',
     'visit.c',
     'workload.c',
     c_args: [

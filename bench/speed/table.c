@@ -9,7 +9,7 @@
 enum {
     MOST_LINES = 64, /* beyond these, a sweep shows two of each rule's sizes */
     RULE_WIDTH = 10,
-    CELL_WIDTH = 13
+    CELL_WIDTH = 14
 };
 
 /* A row is noisy if its interval reaches this far from its median. */
@@ -117,8 +117,8 @@ static void print_time(table *t, const heat *race, const contender *who) {
         return;
     }
     estimate seconds = statistics_median(one->seconds, race->rounds);
-    bool is_noisy = fmax(seconds.high - seconds.median, seconds.median - seconds.low) >
-                    noisy_share * seconds.median;
+    double doubt = fmax(seconds.high - seconds.median, seconds.median - seconds.low);
+    bool is_noisy = doubt > noisy_share * seconds.median || heat_was_disturbed(race, one);
     t->cells++;
     t->noisy_cells += is_noisy;
     fprintf(t->out, "%*s%c%3.0f%% ", cell_width(who) - 6,
@@ -182,7 +182,9 @@ static void print_line(table *t, const line *shown, bool starts_series) {
     for (size_t i = 0; i < t->column_count; i++) print_time(t, race, t->columns[i]);
     if (shown->ours) {
         double seconds = statistics_median(shown->ours->seconds, race->rounds).median;
-        fprintf(t->out, " %8s %6.1f", units_seconds(seconds).text,
+        amount step = units_seconds(seconds);
+        int width = strstr(step.text, "µ") ? 9 : 8; /* printf counts bytes */
+        fprintf(t->out, " %*s %6.1f", width, step.text,
                 1e-9 * race->flow.moved_bytes * (double)race->workload->params / seconds);
         for (size_t i = 0; i < t->column_count; i++)
             if (is_rival(t, t->columns[i])) print_speed_up(t, shown, t->columns[i]);
@@ -219,9 +221,12 @@ static void print_lines(table *t) {
     fputc('\n', t->out);
     for (size_t i = 0; i < t->column_count; i++) print_reasons(t, t->columns[i]);
     if (t->noisy_cells)
-        fprintf(t->out, "~ noisy: the median is uncertain by more than %.0f%%%s\n",
+        fprintf(t->out,
+                "~ noisy: uncertain by more than %.0f%%, or other programs took its CPUs%s\n",
                 100 * noisy_share,
-                t->noisy_cells > t->cells / 2 ? ". Most are: is the machine busy or shared?" : "");
+                t->noisy_cells > t->cells / 2
+                    ? "\n  Most are: is this machine busy, or shared with others?"
+                    : "");
     if (t->has_stand_in) fputs("* over its f32 step, since it declines these formats\n", t->out);
     if (t->is_abridged) fputs("These are two sizes of each rule; the CSV has them all.\n", t->out);
 }

@@ -130,6 +130,8 @@ double timer_run(const timer_job *job) {
     return collector.last.real_accumulated_time / static_cast<double>(job->steps);
 }
 
+void timer_forget_last(const char *name) { kept_runs()[name].pop_back(); }
+
 void timer_forget(const char *name) { kept_runs().erase(name); }
 
 void timer_write_json(FILE *out, bool only_aggregates) {

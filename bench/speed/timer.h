@@ -25,7 +25,8 @@ typedef struct {
 /* Returns the seconds of one step, and keeps the repetition under the job's name. */
 double timer_run(const timer_job *job);
 
-/* Drops the repetitions kept under a name. */
+/* Drop the last repetition kept under a name, or all of them. */
+void timer_forget_last(const char *name);
 void timer_forget(const char *name);
 
 /* Each name's repetitions, and their mean, median, stddev and cv. */

@@ -1,5 +1,5 @@
 /* One visit to a heat: fresh memory, fresh optimizers, and a few rounds in which each entry takes a
- * turn. The first visit also checks the entries, and fixes how many steps a turn has. */
+ * turn. The first visit also checks the entries. */
 #ifndef VISIT_H
 #define VISIT_H
 

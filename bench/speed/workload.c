@@ -1,13 +1,13 @@
 #include "workload.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "cli.h"
 #include "shapes.h"
+#include "units.h"
 
 static void add_tensor(workload *model, uint64_t count) {
     model->counts = cli_reallocate(model->counts, model->tensor_count + 1, sizeof count);
@@ -85,12 +85,9 @@ const char *workload_model_name(size_t index) {
 }
 
 workload workload_flat(uint64_t params) {
-    static const char *const units[] = {"", "K", "M", "G"};
     workload flat = {0};
     add_tensor(&flat, params);
-    size_t unit = 0;
-    for (; unit < 3 && params % 1024 == 0; unit++) params /= 1024;
-    snprintf(flat.label, sizeof flat.label, "%" PRIu64 "%s", params, units[unit]);
+    snprintf(flat.label, sizeof flat.label, "%s", units_size(params).text);
     return flat;
 }
 

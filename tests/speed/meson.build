@@ -10,26 +10,31 @@ speed_tests = executable(
 )
 faulty_plugin = shared_module('faulty_plugin', 'faulty_plugin.c', dependencies: reference)
 
-one_core = {'OMP_WAIT_POLICY': 'passive'}
-test('benchmark parts', speed_tests, suite: 'speed', env: one_core, timeout: 120)
+idle_threads_sleep = {'OMP_WAIT_POLICY': 'passive'}
+test('benchmark parts', speed_tests, suite: 'speed', env: idle_threads_sleep, timeout: 120)
 test(
   'gradstep-bench',
   find_program('test_bench.sh'),
   args: [gradstep_bench, faulty_plugin, openmp.found().to_string()],
   suite: 'speed',
-  env: one_core,
+  env: idle_threads_sleep,
   timeout: 300,
 )
 
-mpirun = find_program('mpirun', required: false, disabler: true)
-if mpi.found()
-  sharded = executable('sharded', '../../examples/sharded.c', dependencies: [gradstep, mpi])
+mpirun = find_program('mpirun', required: false)
+if mpi.found() and mpirun.found()
   test(
     'ranks',
     find_program('test_mpi.sh'),
-    args: [gradstep_bench, faulty_plugin, sharded, mpirun.full_path()],
+    args: [
+      gradstep_bench,
+      faulty_plugin,
+      executable('sharded', '../../examples/sharded.c', dependencies: [gradstep, mpi]),
+      shared_module('pretend_hosts', 'pretend_hosts.c', dependencies: mpi),
+      mpirun.full_path(),
+    ],
     suite: ['speed', 'mpi'],
-    env: one_core,
+    env: idle_threads_sleep,
     timeout: 300,
   )
 endif

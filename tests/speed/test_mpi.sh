@@ -1,15 +1,17 @@
 #!/usr/bin/env bash
-# Usage: test_mpi.sh GRADSTEP-BENCH FAULTY-PLUGIN SHARDED-EXAMPLE MPIRUN
+# Usage: test_mpi.sh GRADSTEP-BENCH FAULTY-PLUGIN SHARDED-EXAMPLE PRETEND-HOSTS MPIRUN
 # shellcheck source-path=SCRIPTDIR source=harness.sh
 source "$(dirname "$0")/harness.sh"
 plugin=$(realpath "$2")
 example=$(realpath "$3")
-mpirun=("$4" --oversubscribe --bind-to none)
+pretend_hosts=$(realpath "$4")
+mpirun=("$5" --oversubscribe --bind-to none)
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
 # Everything runs on this host, so the ranks need no network between them.
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
-# Open MPI leaks in its own start-up.
-export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0
+briefly=(--benchmark_repetitions=1 --benchmark_min_time=1x)
+# Open MPI leaks in its own start-up, and one test preloads a library.
+export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0:verify_asan_link_order=0
 
 test_any_sharding_gives_the_checksums_of_one_process() {
     local cases=(--rule adamw:clip_norm=1 --rule 'adamw:state=int8,clip_norm=1,average=0.9'
@@ -26,11 +28,14 @@ test_any_sharding_gives_the_checksums_of_one_process() {
     done
 }
 
-test_a_step_takes_as_long_as_its_slowest_rank() {
-    launcher=("${mpirun[@]}" -n 2)
+test_a_step_takes_as_long_as_its_slowest_rank_and_its_host_shows() {
+    launcher=("${mpirun[@]}" -n 3 env LD_PRELOAD="$pretend_hosts")
     FAULT=slow FAULT_RANK=1 expect 0 --rule sgd --size 4K --threads 1 --plugin "$plugin" \
         --benchmark_filter=textbook --out r.csv
-    awk "BEGIN { exit !($(cells r.csv ns_low) * 4096 >= 20e6) }"
+    has out '^Ranks +3, with 2 on this host'
+    [[ $(cells r.csv host_ns_per_param) =~ ^rank0=([^ ]+)\ rank2=([^ ]+)$ ]]
+    awk "BEGIN { slept = 20e6 / 4096; exit !($(cells r.csv ns_low) >= slept &&
+        ${BASH_REMATCH[1]} >= slept && ${BASH_REMATCH[2]} < ${BASH_REMATCH[1]}) }"
 }
 
 test_one_failing_rank_ends_the_run() {

@@ -1,3 +1,7 @@
+if is_disabler(cmocka) or is_disabler(gradstep_bench)
+  subdir_done()
+endif
+
 speed_tests = executable(
   'test_speed',
   'faulty_plugin.c',

@@ -40,6 +40,9 @@ compile() {
     if [[ -t 2 ]]; then ninja -C "$@" >&2; else quietly ninja -C "$@"; fi
 }
 
+peer_prefix=$root/build-peers/prefix
+has_peers() { [[ -f $peer_prefix/lib/libtorch_cpu.so && -f $peer_prefix/lib/libggml-cpu.so ]]; }
+
 bench_target=bench/speed/gradstep-bench
 report_target=bench/report/gradstep-report
 # shellcheck disable=SC2034 # for the scripts that source this

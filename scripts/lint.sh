@@ -14,14 +14,15 @@ describe_sources() {
     CC=clang CXX=clang++ configure "$root" "$build/native" -Dprograms=enabled -Dtests=enabled
     configure "$root" "$build/aarch64" --cross-file "$root/scripts/cross/aarch64.ini" \
         -Dprograms=disabled -Dtests=disabled -Dmpi=disabled
+    CC=clang CXX=clang++ configure "$root/bench/peers" "$build/peers" -Dpeer_prefix="$peer_prefix"
     # Once for each source: as the native build has it, or else as the Arm build does.
-    jq --slurp 'add | unique_by(.file)' "$build"/{native,aarch64}/compile_commands.json \
+    jq --slurp 'add | unique_by(.file)' "$build"/{native,aarch64,peers}/compile_commands.json \
         >"$build/compile_commands.json"
 }
 
 tidy() {
-    describe_sources
-    printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet 2>&1 |
+    printf '%s\0' "$@" |
+        xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet --extra-arg="-I$root/include" 2>&1 |
         sed '/^[0-9]* warnings* generated\.$/d'
 }
 
@@ -34,6 +35,14 @@ while read -r file; do
     [[ -f $file ]] || continue
     case $file in
     *.h) formatted+=("$file") ;;
+    *ggml.c | *libtorch.cpp)
+        formatted+=("$file")
+        if has_peers; then
+            sources+=("$file")
+        else
+            echo "No clang-tidy on $file until scripts/peers.sh has installed its headers"
+        fi
+        ;;
     *.c | *.cc | *.cpp) formatted+=("$file") sources+=("$file") ;;
     *.sh | *.bash | *.ci/run) scripts+=("$file") ;;
     esac
@@ -42,6 +51,7 @@ done <<<"$files"
 status=0
 ((${#formatted[@]} == 0)) || clang-format --dry-run --Werror "${formatted[@]}" || status=1
 ((${#scripts[@]} == 0)) || shellcheck -x --source-path="$root:SCRIPTDIR" "${scripts[@]}" || status=1
+((${#sources[@]} == 0)) || describe_sources
 ((${#sources[@]} == 0)) || tidy "${sources[@]}" || status=1
 ((status == 0)) || fail "found the faults above"
 echo "Clean: ${#formatted[@]} C and C++ files, ${#scripts[@]} scripts"

@@ -42,21 +42,19 @@ choose_race() {
 }
 
 plugins=$root/build-peers/plugins
-prefix=$root/build-peers/prefix
 mode=race
 while :; do
     case ${1-} in
-    --prefix) prefix=$(realpath -m "${2:?--prefix needs a folder}") && shift ;;
+    --prefix) peer_prefix=$(realpath -m "${2:?--prefix needs a folder}") && shift ;;
     --build-only | --only) mode=$1 ;;
     *) break ;;
     esac
     shift
 done
 
-[[ -f $prefix/lib/libtorch_cpu.so && -f $prefix/lib/libggml-cpu.so ]] ||
-    install_from_conda_forge "$prefix" "${peer_conda_packages[@]}"
+has_peers || install_from_conda_forge "$peer_prefix" "${peer_conda_packages[@]}"
 build_benchmark
-configure "$root/bench/peers" "$plugins" -Dpeer_prefix="$prefix"
+configure "$root/bench/peers" "$plugins" -Dpeer_prefix="$peer_prefix"
 compile "$plugins"
 [[ $mode != --build-only ]] || exit 0
 
@@ -67,5 +65,5 @@ for peer in libtorch libtorch-stock ggml autovec; do options+=(--plugin "$plugin
 # libtorch needs the prefix's C++ and OpenMP runtimes. Through the library path the benchmark gets
 # the same ones, so all contestants share one team of pinned threads. The tunable gives the peers'
 # state huge pages, as gradstep's has.
-measure env LD_LIBRARY_PATH="$prefix/lib" GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+measure env LD_LIBRARY_PATH="$peer_prefix/lib" GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
     "$bench" "${options[@]}" "$@"

@@ -32,10 +32,10 @@ jobs:
       matrix:
         stages:
           - test slow old_cpus
-          - lint gcc clang
+          - gcc clang install
           - sanitizers fuzz
           - aarch64 static
-          - install peers
+          - peers lint
     runs-on: ubuntu-24.04
     container: debian:12
     timeout-minutes: 45

@@ -84,6 +84,48 @@ static gradstep_tensor piece_of(const model *m, size_t tensor, size_t begin, siz
                              .offset = begin};
 }
 
+static void *copy_into(void *space, size_t shift, gradstep_format format, const void *from,
+                       size_t count) {
+    return memcpy(element_at(space, format, shift), from, count * reference_element_bytes(format));
+}
+
+/* Long tensors are cut where their first cache line ends, and the bad gradient comes before that.
+ */
+static void compare_shifted_with_unshifted(const gradstep_config *config, size_t shift) {
+    enum { COUNT = 5000, ROOM = 16 };
+    model *m = model_open(config, &(size_t){COUNT}, 1);
+    model *space = model_open(config, &(size_t){COUNT + ROOM}, 1);
+    model_draw_grads(m, 0);
+    model_set_grad(m, 0, 0, NAN);
+    gradstep_tensor shifted = {.weights = copy_into(space->tensors->weights, shift, config->weights,
+                                                    m->tensors->weights, COUNT),
+                               .grads = copy_into(space->tensors->grads, shift * 3 % ROOM,
+                                                  config->grads, m->tensors->grads, COUNT),
+                               .copy = element_at(space->tensors->copy, config->copy, ROOM - shift),
+                               .count = COUNT};
+    gradstep_optimizer *optimizer;
+    ASSERT_OK(gradstep_create(m->configs, &shifted, 1, &optimizer));
+    for (int step = 0; step < 2; step++)
+        assert_int_equal(gradstep_step(optimizer), gradstep_step(m->optimizer));
+    assert_memory_equal(shifted.weights, m->tensors->weights,
+                        COUNT * reference_element_bytes(config->weights));
+    assert_memory_equal(shifted.copy, m->tensors->copy,
+                        COUNT * reference_element_bytes(config->copy));
+    gradstep_destroy(optimizer);
+    model_close(space);
+    model_close(m);
+}
+
+TEST(where_buffers_lie_in_a_cache_line_changes_nothing) {
+    gradstep_config config;
+    for (size_t i = 0; nth_case(i, &config); i++) {
+        config.clip_norm = 0;
+        config.skip_nonfinite = false;
+        for (size_t shift = i % 4; shift < 16; shift += 4)
+            compare_shifted_with_unshifted(&config, shift);
+    }
+}
+
 enum { SHARDS = 4, MAX_SUMS = 64 };
 
 /* An all-reduce between threads. */
@@ -220,6 +262,7 @@ int run_identity(void) {
     const struct CMUnitTest identity[] = {
         cmocka_unit_test(every_variant_on_1_2_3_and_7_threads_gives_the_same_bits),
         cmocka_unit_test(variants_agree_on_extreme_and_bad_gradients),
+        cmocka_unit_test(where_buffers_lie_in_a_cache_line_changes_nothing),
         cmocka_unit_test(shards_give_the_bits_of_the_whole_and_skip_together),
         cmocka_unit_test(ranges_on_the_callers_state_give_the_bits_of_a_step),
     };

@@ -149,8 +149,9 @@ static bool run_gnuplot(FILE *program, FILE *picture) {
     char *arguments[] = {name, option, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, fileno(program), STDIN_FILENO);
+    /* In this order, since the picture has descriptor 0 if standard input was closed. */
     posix_spawn_file_actions_adddup2(&actions, fileno(picture), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, fileno(program), STDIN_FILENO);
     pid_t child = 0;
     int error = posix_spawnp(&child, name, &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);

@@ -60,7 +60,7 @@ static void write_line(const side_by_side *view, place where) {
     for (size_t m = 0; m < all->machine_count; m++) {
         if (all->machines[m].row->emulated) continue;
         double ratio = timing_ratio(view->times[m], *fastest);
-        phrase ns = phrase_number(mean_value(view->times[m].ns));
+        amount ns = units_number(mean_value(view->times[m].ns));
         if (isnan(ratio)) {
             document_cell(view->doc, "-");
         } else if (ratio == 1) {

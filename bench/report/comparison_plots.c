@@ -55,7 +55,7 @@ static void step_plot(document *doc, const study *all, const lineup *shown, cons
         line->label = shown->machines[m]->label;
         for (team threads = ONE_THREAD; threads < (any_has_threads(all) ? TEAMS : 1); threads++) {
             const result_row *row = job_best(work, shown->machines[m], threads);
-            bars_set(line, threads, m, throughput(row), phrase_seconds(step_seconds(row)).text);
+            bars_set(line, threads, m, throughput(row), units_seconds(step_seconds(row)).text);
         }
     }
     bars_draw(doc, &chart);

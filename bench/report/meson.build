@@ -34,6 +34,6 @@ gradstep_report = executable(
   'summary_plots.c',
   'terminal.c',
   'timing.c',
-  dependencies: [plot, results_loader],
+  dependencies: [plot, results_loader, units],
   install: true,
 )

@@ -91,8 +91,8 @@ void overview_findings(document *doc, const study *all) {
                            on->label.text);
 }
 
-static phrase cache_size(uint64_t bytes) {
-    return bytes ? phrase_bytes((double)bytes) : phrase_format("-");
+static amount cache_size(uint64_t bytes) {
+    return bytes ? units_bytes((double)bytes) : (amount){"-"};
 }
 
 static void machine_table(document *doc, const study *all) {
@@ -116,7 +116,7 @@ static void machine_table(document *doc, const study *all) {
         document_cell(doc, "%.*s", (int)strcspn(row->date, "T "), row->date);
         document_cell(doc, "%" PRIu64, row->cores);
         document_cell(doc, "%" PRIu64, on->all_threads);
-        document_cell(doc, "%s", phrase_bytes((double)row->memory_bytes).text);
+        document_cell(doc, "%s", units_bytes((double)row->memory_bytes).text);
         document_cell(doc, "%s", cache_size(row->l1_bytes).text);
         document_cell(doc, "%s", cache_size(row->l2_bytes).text);
         document_cell(doc, "%s", cache_size(row->l3_bytes).text);

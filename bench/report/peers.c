@@ -114,14 +114,14 @@ static void peers_table(document *doc, const machine *on, const race *races, siz
             document_group(doc, phrase_spec(ours).text);
         document_row(doc, ROW_BODY);
         document_cell(doc, "%s", case_name(on, ours).text);
-        document_cell(doc, "%s", phrase_number(ours->ns_per_param).text);
+        document_cell(doc, "%s", units_number(ours->ns_per_param).text);
         for (const heat *result = races[i].heats; result < races[i].heats + on->peer_count;
              result++) {
             if (!result->theirs) {
                 document_cells(doc, (const char *[]){"-", "-", NULL});
                 continue;
             }
-            document_cell(doc, "%s", phrase_number(result->theirs->ns_per_param).text);
+            document_cell(doc, "%s", units_number(result->theirs->ns_per_param).text);
             document_cell(doc, "%s", verdict(result).text);
             if (result->speedup > 1) document_mark_cell(doc);
         }

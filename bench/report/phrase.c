@@ -52,38 +52,17 @@ phrase phrase_shortened(const char *text, size_t characters) {
                          skip_characters(text, length - tail));
 }
 
-phrase phrase_number(double number) {
-    if (!isfinite(number)) return phrase_format("-");
-    /* The factor counts 9.996 as the 10.0 that it rounds to. */
-    int decimals = number > 0 ? 2 - (int)floor(log10(number * 1.0005)) : 0;
-    return phrase_format("%.*f", decimals > 0 ? decimals : 0, number);
-}
-
 phrase phrase_times(double ratio) {
-    if (!isfinite(ratio)) return phrase_number(ratio);
+    if (!isfinite(ratio)) return phrase_format("-");
     return phrase_format("%.*f×", ratio < 0.1 ? 3 : ratio < 9.995 ? 2 : ratio < 99.95, ratio);
 }
 
 phrase phrase_percent(double fraction) {
-    return isfinite(fraction) ? phrase_format("%.0f%%", 100 * fraction) : phrase_number(fraction);
-}
-
-static phrase in_units(double amount, double step, const char *const *units) {
-    if (!isfinite(amount)) return phrase_number(amount);
-    for (; units[1] && amount >= 999.5; units++) amount /= step;
-    return phrase_format("%s %s", phrase_number(amount).text, *units);
-}
-
-phrase phrase_seconds(double seconds) {
-    return in_units(seconds * 1e9, 1000, (const char *const[]){"ns", "µs", "ms", "s", NULL});
-}
-
-phrase phrase_bytes(double bytes) {
-    return in_units(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
+    return isfinite(fraction) ? phrase_format("%.0f%%", 100 * fraction) : phrase_format("-");
 }
 
 phrase phrase_count(uint64_t count, const char *noun) {
-    return phrase_format("%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+    return phrase_format("%" PRIu64 " %s%s", count, noun, units_plural(count));
 }
 
 phrase phrase_spec(const result_row *row) {
@@ -95,10 +74,7 @@ phrase phrase_workload(const result_row *row) {
     size_t name_bytes = strcspn(row->workload, "+");
     if (name_bytes != strlen("flat") || strncmp(row->workload, "flat", name_bytes) != 0)
         return phrase_format("%s", row->workload);
-    uint64_t size = row->params;
-    const char *const *suffix = (const char *const[]){"", "K", "M", "G", NULL};
-    for (; suffix[1] && size % 1024 == 0; suffix++) size /= 1024;
-    return phrase_format("%" PRIu64 "%s%s", size, *suffix, row->workload + name_bytes);
+    return phrase_format("%s%s", units_size(row->params).text, row->workload + name_bytes);
 }
 
 phrase phrase_job(const result_row *row) {

@@ -1,9 +1,10 @@
 /* Figures and names as the report prints them. A phrase is returned by value, so that
- * `phrase_bytes(n).text` can be an argument. A missing figure (NaN) comes out as "-". */
+ * `phrase_times(n).text` can be an argument. A missing figure (NaN) comes out as "-". */
 #ifndef PHRASE_H
 #define PHRASE_H
 
 #include "results.h"
+#include "units.h"
 
 typedef struct {
     char text[512];
@@ -19,11 +20,8 @@ bool phrase_list_is_full(const phrase *list);
 /* At most `characters` long, with the middle left out if need be. */
 phrase phrase_shortened(const char *text, size_t characters);
 
-phrase phrase_number(double number); /* three significant digits */
-phrase phrase_times(double ratio);   /* 2.41× */
+phrase phrase_times(double ratio); /* 2.41× */
 phrase phrase_percent(double fraction);
-phrase phrase_seconds(double seconds);
-phrase phrase_bytes(double bytes);
 phrase phrase_count(uint64_t count, const char *noun); /* 1 core, 2 cores */
 
 /* "RULE:options", and whether the caches were cold. */

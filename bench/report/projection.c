@@ -100,10 +100,10 @@ static double seconds_for(const result_row *row, uint64_t params) {
 static bool fits(const machine *on, double bytes) { return bytes <= (double)on->row->memory_bytes; }
 
 static phrase model_name(uint64_t params) {
-    double amount = (double)params;
+    double count = (double)params;
     const char *const *suffix = (const char *const[]){"", "K", "M", "B", "T", NULL};
-    for (; suffix[1] && amount >= 1000; suffix++) amount /= 1000;
-    return phrase_format("%g%s", amount, *suffix);
+    for (; suffix[1] && count >= 1000; suffix++) count /= 1000;
+    return phrase_format("%g%s", count, *suffix);
 }
 
 void projection_check(const study *all, uint64_t params) {
@@ -135,8 +135,8 @@ void projection_finding(document *doc, const study *all, uint64_t params) {
                    "Extrapolated to %s parameters, one %s step takes %s on %s, and needs %s of "
                    "memory, %s.",
                    model_name(params).text, phrase_spec(best_row).text,
-                   phrase_seconds(seconds_for(best_row, params)).text, best->label.text,
-                   phrase_bytes(bytes).text, isnan(bytes) ? "if it fits" : room);
+                   units_seconds(seconds_for(best_row, params)).text, best->label.text,
+                   units_bytes(bytes).text, isnan(bytes) ? "if it fits" : room);
 }
 
 static void write_line(document *doc, const study *all, const machine *on, uint64_t params) {
@@ -145,10 +145,10 @@ static void write_line(document *doc, const study *all, const machine *on, uint6
     document_row(doc, ROW_BODY);
     document_cell(doc, "%s", on->label.text);
     if (result.fastest)
-        document_cell(doc, "%s", phrase_number(seconds_for(result.fastest, params)).text);
+        document_cell(doc, "%s", units_number(seconds_for(result.fastest, params)).text);
     else
         document_cell(doc, on->row->emulated ? "emulated" : "no DRAM rows");
-    document_cell(doc, "%s", phrase_bytes((double)on->row->memory_bytes).text);
+    document_cell(doc, "%s", units_bytes((double)on->row->memory_bytes).text);
     document_cell(doc, isnan(bytes) ? "-" : fits(on, bytes) ? "yes" : "NO");
     if (!result.fastest) {
         document_cells(doc, (const char *[]){"-", "-", NULL});
@@ -166,7 +166,7 @@ void projection_section(document *doc, const study *all, uint64_t params) {
                    "activations come on top. The times are extrapolated from each machine's DRAM "
                    "rows, and hold only for a model that fits in memory and not in a cache. The "
                    "threads are the fewest measured that reach %s of the best speed.",
-                   params, phrase_bytes(bytes_needed(all->featured, params)).text,
+                   params, units_bytes(bytes_needed(all->featured, params)).text,
                    phrase_percent(enough_of_best_speed).text);
     document_table(doc, 1);
     document_row(doc, ROW_HEAD);

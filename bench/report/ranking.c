@@ -110,11 +110,11 @@ static void showcase_finding(document *doc, const study *all) {
                             slow->level);
     else if (fast->level == level_names[LEVEL_DRAM])
         why = phrase_format(": they stream %s and %s GB/s from DRAM",
-                            phrase_number(fast->gb_per_s).text, phrase_number(slow->gb_per_s).text);
+                            units_number(fast->gb_per_s).text, units_number(slow->gb_per_s).text);
     document_write(doc, BLOCK_FINDING, "One %s step for %s takes %s on %s and %s on %s%s.",
                    phrase_spec(fast).text, phrase_workload(fast).text,
-                   phrase_seconds(step_seconds(fast)).text, fastest->machine->label.text,
-                   phrase_seconds(step_seconds(slow)).text, slowest->machine->label.text, why.text);
+                   units_seconds(step_seconds(fast)).text, fastest->machine->label.text,
+                   units_seconds(step_seconds(slow)).text, slowest->machine->label.text, why.text);
 }
 
 void ranking_findings(document *doc, const study *all) {

@@ -84,7 +84,7 @@ static void scaling_finding(document *doc, const study *all, const machine *on) 
                    "Sharded over %" PRIu64 " ranks of %s, one %s step for %s takes %s on %s%s.",
                    chosen->ranks, phrase_count(chosen->threads, "thread").text,
                    phrase_spec(chosen).text, phrase_workload(chosen).text,
-                   phrase_seconds(step_seconds(chosen)).text, on->label.text,
+                   units_seconds(step_seconds(chosen)).text, on->label.text,
                    isnan(gain) ? "" : scaling.text);
 }
 
@@ -164,7 +164,7 @@ static void write_line(document *doc, const trial *run, const result_row *row) {
     document_cell(doc, "%s", row->variant);
     document_cell(doc, "%" PRIu64 " × %" PRIu64, row->ranks, row->threads);
     document_cell(doc, "%s", slowest.hosts ? phrase_format("%zu", slowest.hosts).text : "-");
-    document_cell(doc, "%s", phrase_seconds(step_seconds(row)).text);
+    document_cell(doc, "%s", units_seconds(step_seconds(row)).text);
     document_cell(doc, "%s", ratio_or_tie(over_one_process(run, row, row->threads)).text);
     document_cell(doc, "%s",
                   ratio_or_tie(over_one_process(run, row, row->ranks * row->threads)).text);

@@ -118,12 +118,18 @@ static bool is_plain_adam(const spec *rule) {
     return strcmp(name.text, "adam") == 0 || strcmp(name.text, "adamw") == 0;
 }
 
+static ptrdiff_t count_trials(const spec *rule) {
+    const job *last = &rule->jobs[rule->count - 1];
+    return last->trials + last->count - rule->jobs->trials;
+}
+
 /* Adam and AdamW are what most people run; among those, or else all, the one with most to show. */
 static const spec *choose_featured(const study *all) {
     const spec *featured = all->specs;
     for (const spec *rule = all->specs; rule < all->specs + all->spec_count; rule++)
-        if (is_plain_adam(rule) == is_plain_adam(featured) ? rule->count > featured->count
-                                                           : is_plain_adam(rule))
+        if (is_plain_adam(rule) == is_plain_adam(featured)
+                ? count_trials(rule) > count_trials(featured)
+                : is_plain_adam(rule))
             featured = rule;
     return featured;
 }

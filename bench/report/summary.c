@@ -23,7 +23,7 @@ static void cache_finding(document *doc, const spec *rule, const machine *on) {
                                  phrase_times(mean_value(figures.over_scalar)).text);
         document_write(doc, BLOCK_FINDING, "In %s, one thread runs %s at %s ns a parameter%s.",
                        where.level, phrase_spec(rule->row).text,
-                       phrase_number(mean_value(figures.time.ns)).text, gain.text);
+                       units_number(mean_value(figures.time.ns)).text, gain.text);
         return;
     }
 }
@@ -39,8 +39,8 @@ static void memory_finding(document *doc, const spec *rule, const machine *on) {
                               fraction >= memory_bound_fraction ? ", so memory is the limit" : "");
     document_write(doc, BLOCK_FINDING, "In DRAM, %s on %s takes %s ns a parameter (%s GB/s).%s",
                    phrase_spec(rule->row).text, team_name(on, widest_team(on)).text,
-                   phrase_number(mean_value(figures.time.ns)).text,
-                   phrase_number(mean_value(figures.gb_per_s)).text, limit.text);
+                   units_number(mean_value(figures.time.ns)).text,
+                   units_number(mean_value(figures.gb_per_s)).text, limit.text);
 }
 
 void summary_findings(document *doc, const study *all, const machine *on) {
@@ -51,7 +51,7 @@ void summary_findings(document *doc, const study *all, const machine *on) {
     const result_row *row = job_best(largest, on, widest_team(on));
     if (row && largest->is_model)
         document_write(doc, BLOCK_FINDING, "One %s step for %s takes %s on %s.",
-                       phrase_spec(row).text, row->workload, phrase_seconds(step_seconds(row)).text,
+                       phrase_spec(row).text, row->workload, units_seconds(step_seconds(row)).text,
                        team_name(on, widest_team(on)).text);
 }
 
@@ -80,14 +80,14 @@ static void write_line(document *doc, place where, const machine *on) {
     for (team threads = ONE_THREAD; threads <= widest; threads++) {
         const place_figures *got = &figures[threads];
         document_cell(doc, "%s%s", timing_is_noisy(got->time) ? "≈" : "",
-                      phrase_number(mean_value(got->time.ns)).text);
+                      units_number(mean_value(got->time.ns)).text);
         if (threads == ONE_THREAD)
             document_cell(doc, "%s", phrase_times(mean_value(got->over_scalar)).text);
         document_cell(doc, "%s", phrase_percent(mean_value(got->ceiling_fraction)).text);
     }
-    document_cell(doc, "%s", phrase_number(mean_value(figures[widest].gb_per_s)).text);
+    document_cell(doc, "%s", units_number(mean_value(figures[widest].gb_per_s)).text);
     double seconds = step_seconds(job_best(where.jobs, on, widest));
-    document_cell(doc, "%s", where.level ? "" : phrase_seconds(seconds).text);
+    document_cell(doc, "%s", where.level ? "" : units_seconds(seconds).text);
 }
 
 void summary_section(document *doc, const study *all, const machine *on) {

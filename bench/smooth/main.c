@@ -123,7 +123,7 @@ int main(int argc, char **argv) {
     trace *picture = asked.plot ? trace_create() : NULL;
     int status =
         table_smooth(in, is_stdin ? "standard input" : asked.path, asked.column, &set, picture);
-    fclose(in);
+    if (!is_stdin) fclose(in);
 
     if (status == 0 && picture && !trace_plot(picture, &set, asked.column, asked.plot))
         status = CLI_FAILED;

@@ -77,7 +77,7 @@ a_long_series_keeps_its_extremes_in_a_small_plot() {
 the_legend_gives_each_window() {
     need_gnuplot
     sed '1s/temperature/`touch ran` a_b/' "$year" >in.csv
-    run 0 in.csv --column '`touch ran` a_b' --beta 0.6,0.98 --start zero,corrected --plot a.svg
+    run 0 --column '`touch ran` a_b' --beta 0.6,0.98 --start zero,corrected --plot a.svg <in.csv
     [ ! -s err ] || fail "gnuplot complained"
     [ ! -e ran ] || fail "a name ran as a command"
     has a.svg '<text>`touch ran` a_b</text>'

@@ -201,7 +201,7 @@ void compare_training(const train_options *options, const comparison_outputs *ou
     training_setup setup = {.data = &data,
                             .net = &net,
                             .epochs = options->epochs,
-                            .gives_way = options->threads == 0,
+                            .adapts_threads = options->threads == 0,
                             .target_accuracy = options->target_accuracy,
                             .runs = options->contender_count * options->seeds};
     print_header(out->table, options, &setup);

@@ -13,7 +13,10 @@ typedef struct {
     bool gave_way;
 } cpu_watch;
 
-/* Lets all threads work again. A watch of one thread does nothing more. */
+/* While they are not allowed, every parallel region of the program runs on one thread. */
+void cpu_watch_allow_threads(bool allowed);
+
+/* A watch of one thread does nothing. */
 cpu_watch cpu_watch_start(uint32_t threads);
 
 /* Cheap enough for every step. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli.h"
+#include "cpu_watch.h"
 #include "progress.h"
 #include "training.h"
 
@@ -58,6 +59,8 @@ static bool meets_target(training_setup *setup, const char *text) {
         epochs[round] = result.epochs[0].seconds;
         free(result.epochs);
         int count = (int)data->train.count;
+        /* OpenBLAS waits for ever for threads that it asks for and doesn't get. */
+        cpu_watch_allow_threads(true);
         openblas_set_num_threads((int)setup->net->threads);
         products[round] = time_products(count, (int)data->pixels_per_image, HIDDEN, false) +
                           time_products(count, HIDDEN, (int)data->classes, true);
@@ -78,8 +81,11 @@ int main(int argc, char **argv) {
     uint32_t threads = (uint32_t)cli_count("THREADS", argv[1], 0, 1024);
     dataset data = dataset_load(NULL);
     network net = network_create(&data, &(size_t){HIDDEN}, 1, threads);
-    training_setup setup = {
-        .data = &data, .net = &net, .epochs = 1, .runs = (size_t)(argc - 2) * ROUNDS};
+    training_setup setup = {.data = &data,
+                            .net = &net,
+                            .epochs = 1,
+                            .adapts_threads = threads == 0,
+                            .runs = (size_t)(argc - 2) * ROUNDS};
 
     printf("%s, OpenBLAS's %s kernels, medians of %d rounds; the target ratio is %g\n", data.name,
            openblas_get_corename(), ROUNDS, target_ratio);

@@ -28,7 +28,7 @@ static const char usage[] =
     "  --data FOLDER    IDX files named like MNIST's, plain or gzipped; or generated\n"
     "                   (Fashion-MNIST if it is installed, else generated)\n"
     "  --hidden LIST    the widths of the hidden layers (128)\n"
-    "  --threads N      (all that are allowed, up to 4; one while the CPUs are busy)\n"
+    "  --threads N      (all that are allowed, up to 4; one where that is faster)\n"
     "\n"
     "Descending a surface:\n"
     "  --surface NAME   a loss of two variables (below)\n"

@@ -57,7 +57,7 @@ static double take_steps(trainer *run, size_t first, size_t end) {
         total += loss * (double)count;
         run->result.steps++;
         show_progress(run);
-        cpu_watch_check(&run->watch);
+        if (run->setup->adapts_threads) cpu_watch_check(&run->watch);
     }
     return total;
 }
@@ -113,6 +113,12 @@ static bool has_collapsed(const trainer *run, double last_loss) {
            last_loss > 0.98 * loss_of_guessing(run);
 }
 
+/* Where the library steps on one thread, a threaded network would send its weights between cores at
+ * every step, which only a large batch makes up for. */
+static bool threads_pay(const trainer *run) {
+    return parameters_info(&run->model).threads > 1 || run->batch >= 256;
+}
+
 static parameters initial_model(const network *net, const gradstep_config *config, uint64_t seed) {
     random_stream random = random_start(seed, FOR_WEIGHTS);
     float *weights = network_initial_weights(net, &random);
@@ -136,9 +142,12 @@ training_result training_run(training_setup *setup, const spec *rule, size_t bat
                                 .epochs_to_target = NAN};
     gradstep_config config = result->config;
     if (config.threads == 0) config.threads = setup->net->threads;
+    cpu_watch_allow_threads(true);
     run.model = initial_model(setup->net, &config, seed);
     if (setup->runs_done == 0) blas_require_room(setup->net->threads);
-    run.watch = cpu_watch_start(setup->gives_way ? setup->net->threads : 1);
+    bool alone = setup->adapts_threads && !threads_pay(&run);
+    cpu_watch_allow_threads(!alone);
+    run.watch = cpu_watch_start(alone ? 1 : setup->net->threads);
 
     double loss = 0;
     while (result->epoch_count < setup->epochs && !is_hopeless(&run, loss)) {

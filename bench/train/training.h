@@ -10,7 +10,7 @@ typedef struct {
     const dataset *data;
     network *net; /* its threads also serve specs that name none */
     size_t epochs;
-    bool gives_way;         /* to other programs: on busy CPUs, a run goes on with one thread */
+    bool adapts_threads;    /* lets a run use one thread where more would be slower */
     double target_accuracy; /* 0: don't look for it */
     size_t runs, runs_done; /* for the progress line; training_run counts them */
 } training_setup;

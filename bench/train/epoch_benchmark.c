@@ -2,6 +2,7 @@
 #include <cblas.h>
 #include <stdlib.h>
 
+#include "blas.h"
 #include "cli.h"
 #include "cpu_watch.h"
 #include "progress.h"
@@ -59,12 +60,12 @@ static bool meets_target(training_setup *setup, const char *text) {
         epochs[round] = result.epochs[0].seconds;
         free(result.epochs);
         int count = (int)data->train.count;
-        /* OpenBLAS waits for ever for threads that it asks for and doesn't get. */
+        /* The run may have left them off. */
         cpu_watch_allow_threads(true);
-        openblas_set_num_threads((int)setup->net->threads);
+        blas_use_threads((int)setup->net->threads);
         products[round] = time_products(count, (int)data->pixels_per_image, HIDDEN, false) +
                           time_products(count, HIDDEN, (int)data->classes, true);
-        openblas_set_num_threads(1);
+        blas_use_threads(1);
         ratios[round] = epochs[round] / products[round];
     }
     double ratio = median(ratios);

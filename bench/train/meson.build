@@ -6,7 +6,7 @@ training_needs = [common, csv_writer, plot, platform, openblas, zlib, libm]
 training = declare_dependency(
   link_with: static_library(
     'training',
-    'blas_room.c',
+    'blas.c',
     'cpu_watch.c',
     'dataset.c',
     'generated.c',

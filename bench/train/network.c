@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "blas.h"
 #include "cli.h"
 #include "platform.h"
 
@@ -64,7 +65,7 @@ network network_create(const dataset *data, const size_t *hidden_widths, size_t 
         cli_exit(CLI_BAD_INPUT,
                  "the network has %zu parameters, and the limit is %d: lower --hidden",
                  network_parameter_count(&net), MOST_PARAMETERS);
-    openblas_set_num_threads(1);
+    blas_use_threads(1);
     for (size_t i = 0; i <= net.layers; i++) {
         net.values[i] = allocate_aligned(CHUNK_ROWS * net.width[i], sizeof(float));
         if (i > 0) net.slopes[i] = allocate_aligned(CHUNK_ROWS * net.width[i], sizeof(float));

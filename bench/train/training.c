@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "blas_room.h"
+#include "blas.h"
 #include "cli.h"
 #include "cpu_watch.h"
 #include "progress.h"

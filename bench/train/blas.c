@@ -1,5 +1,6 @@
-#include "blas_room.h"
+#include "blas.h"
 
+#include <cblas.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -7,6 +8,18 @@
 
 #include "cli.h"
 #include "platform.h"
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+void blas_use_threads(int threads) {
+#ifdef _OPENMP
+    if (threads > omp_get_thread_limit()) threads = omp_get_thread_limit();
+    omp_set_num_threads(threads);
+#endif
+    openblas_set_num_threads(threads);
+}
 
 /* The buffer's 128 MiB, and the thread's stack and heap. */
 enum { MIB_PER_THREAD = 200 };

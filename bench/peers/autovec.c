@@ -8,7 +8,6 @@
 
 enum {
     LINE = 16,            /* floats in a cache line */
-    STAGGER = 17 * LINE,  /* keeps m and v off the weights' cache sets, and off each other's */
     THREADED_FROM = 16384 /* parameters; below this, starting threads costs more than it gains */
 };
 
@@ -26,6 +25,10 @@ typedef struct {
     float step_size, v_correction; /* Adam's bias corrections */
     float keep, take;              /* the weights of the old and the new, in heavy_ball and ema */
 } constants;
+
+static const char *reason;
+
+static const char *last_error(void) { return reason; }
 
 static size_t whole_lines(size_t count) { return (count + LINE - 1) / LINE * LINE; }
 
@@ -147,8 +150,10 @@ static void destroy(void *handle) {
 
 static gradstep_plugin_status create(const gradstep_config *config, const gradstep_tensor *tensors,
                                      size_t tensor_count, void **handle) {
+    reason = "it has plain f32 steps only";
     if (!is_plain_step(config) || config->rule > GRADSTEP_EMA) return GRADSTEP_PLUGIN_DECLINED;
 
+    reason = "out of memory";
     optimizer *self = malloc(sizeof *self);
     if (!self) return GRADSTEP_PLUGIN_FAILED;
     *self = (optimizer){.config = config, .tensors = tensors, .tensor_count = tensor_count};
@@ -174,6 +179,7 @@ const gradstep_plugin *gradstep_plugin_entry(void) {
         .create = create,
         .step = step,
         .destroy = destroy,
+        .last_error = last_error,
     };
     return &plugin;
 }

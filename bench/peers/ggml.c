@@ -23,6 +23,10 @@ typedef struct {
     float *state;
 } optimizer;
 
+static const char *reason;
+
+static const char *last_error(void) { return reason; }
+
 static struct ggml_tensor *wrap(optimizer *self, float *data, size_t columns, size_t rows) {
     struct ggml_tensor *tensor =
         ggml_new_tensor_2d(self->context, GGML_TYPE_F32, (int64_t)columns, (int64_t)rows);
@@ -42,7 +46,7 @@ static void add_node(optimizer *self, struct ggml_tensor *parameters, const grad
         node = ggml_opt_step_sgd(self->context, w, g, parameters);
     } else {
         struct ggml_tensor *m = wrap(self, state + begin, columns, rows);
-        struct ggml_tensor *v = wrap(self, state + tensor->count + begin, columns, rows);
+        struct ggml_tensor *v = wrap(self, state + tensor->count + STAGGER + begin, columns, rows);
         node = ggml_opt_step_adamw(self->context, w, g, m, v, parameters);
     }
     ggml_build_forward_expand(self->graph, node);
@@ -60,12 +64,12 @@ static void build_graph(optimizer *self, const gradstep_tensor *tensors, size_t 
 
     /* ggml shares out whole rows, so each tensor becomes a row a thread, and a remainder. */
     size_t rows = self->config->threads;
-    float *state = self->state;
+    float *state = self->state + STAGGER;
     for (const gradstep_tensor *tensor = tensors; tensor < tensors + tensor_count; tensor++) {
         size_t columns = tensor->count / rows;
         add_node(self, parameters, tensor, state, 0, columns, rows);
         add_node(self, parameters, tensor, state, columns * rows, tensor->count % rows, 1);
-        state += 2 * tensor->count;
+        state += 2 * (tensor->count + STAGGER);
     }
 }
 
@@ -89,8 +93,10 @@ static gradstep_plugin_status step(void *handle) {
     optimizer *self = handle;
     self->steps++;
     set_parameters(self);
-    bool done = ggml_graph_compute(self->graph, &self->plan) == GGML_STATUS_SUCCESS;
-    return done ? GRADSTEP_PLUGIN_OK : GRADSTEP_PLUGIN_FAILED;
+    enum ggml_status status = ggml_graph_compute(self->graph, &self->plan);
+    if (status == GGML_STATUS_SUCCESS) return GRADSTEP_PLUGIN_OK;
+    reason = ggml_status_to_string(status);
+    return GRADSTEP_PLUGIN_FAILED;
 }
 
 static void destroy(void *handle) {
@@ -109,14 +115,16 @@ static bool has_operator(const gradstep_config *config) {
 
 static gradstep_plugin_status create(const gradstep_config *config, const gradstep_tensor *tensors,
                                      size_t tensor_count, void **handle) {
+    reason = "it has plain f32 steps of sgd, adam and adamw only";
     if (!is_plain_step(config) || !has_operator(config)) return GRADSTEP_PLUGIN_DECLINED;
 
+    reason = "out of memory";
     optimizer *self = calloc(1, sizeof *self);
     if (!self) return GRADSTEP_PLUGIN_FAILED;
     self->config = config;
     size_t total = 0;
-    for (size_t t = 0; t < tensor_count; t++) total += tensors[t].count;
-    self->state = calloc(2 * total + 1, sizeof(float));
+    for (size_t t = 0; t < tensor_count; t++) total += tensors[t].count + STAGGER;
+    self->state = calloc(2 * total + STAGGER, sizeof(float));
     if (self->state) {
         build_graph(self, tensors, tensor_count);
         struct ggml_threadpool_params pool = ggml_threadpool_params_default((int)config->threads);
@@ -139,6 +147,7 @@ const gradstep_plugin *gradstep_plugin_entry(void) {
         .create = create,
         .step = step,
         .destroy = destroy,
+        .last_error = last_error,
     };
     return &plugin;
 }

@@ -31,7 +31,6 @@ constexpr bool stock = false;
 #endif
 
 constexpr int64_t line = 16;              // floats in a cache line
-constexpr int64_t stagger = 17 * line;    // keeps a slice's arrays off each other's cache sets
 constexpr int64_t cached_slice = 1 << 18; // parameters; 128K to 512K tie, and fewer are slower
 
 int64_t whole_lines(int64_t count) { return (count + line - 1) / line * line; }
@@ -55,11 +54,11 @@ struct Share {
 // Hands out consecutive arrays of one allocation, which is large enough for huge pages.
 class Arena {
   public:
-    Arena(int64_t floats, int64_t arrays) : memory(at::empty({floats + arrays * 2 * stagger})) {}
+    Arena(int64_t floats, int64_t arrays) : memory(at::empty({floats + arrays * 2 * STAGGER})) {}
 
     Tensor zeros(int64_t count) {
-        Tensor array = memory.narrow(0, used + stagger, count).zero_();
-        used += stagger + whole_lines(count);
+        Tensor array = memory.narrow(0, used + STAGGER, count).zero_();
+        used += STAGGER + whole_lines(count);
         return array;
     }
 

@@ -19,6 +19,9 @@ static inline bool is_plain_step(const gradstep_config *config) {
            config->grads == GRADSTEP_FORMAT_F32 && config->copy == GRADSTEP_FORMAT_NONE;
 }
 
+/* Keeps arrays of the same length off each other's cache sets: 17 cache lines, in floats. */
+enum { STAGGER = 17 * 16 };
+
 /* The weight that a running average gives to its sample number `step`, counted from 1. */
 static inline double sample_weight(gradstep_start start, double beta, uint64_t step) {
     if (start == GRADSTEP_START_CORRECTED) return (1 - beta) / (1 - pow(beta, (double)step));

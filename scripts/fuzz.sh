@@ -10,6 +10,7 @@ offer_help "$@"
 
 build=$root/build-fuzz
 corpus=$root/tests/fuzz/corpus
+ignored=$root/tests/fuzz/ignored.txt
 seconds=${1:-60}
 [[ $seconds =~ ^[1-9][0-9]*$ ]] || fail "\"$seconds\" is not a number of seconds (see --help)"
 targets=("${@:2}")
@@ -19,7 +20,8 @@ targets=("${targets[@]##*/}")
 install_packages "${test_packages[@]}" "${clang_packages[@]}"
 CC=clang CXX=clang++ configure "$root" "$build" -Dprograms=enabled -Dtests=enabled \
     -Dopenmp=disabled -Doptimization=1 -Ddebug=true -Db_sanitize=address,undefined -Db_lundef=false \
-    -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
+    -Dc_args="-fsanitize=fuzzer-no-link -fno-sanitize-recover=all \
+        -fsanitize-ignorelist='$ignored' -fsanitize-coverage-ignorelist='$ignored'"
 compile "$build" "${targets[@]/#/tests/fuzz/fuzz_}"
 
 status=0

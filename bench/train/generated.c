@@ -17,9 +17,9 @@ static void draw_image(const pattern *own, const pattern *other, random_stream *
     double other_level = random_between(random, 0, 110);
     for (int y = 0; y < SIDE; y++) {
         for (int x = 0; x < SIDE; x++) {
-            double level = own_level * own->lit[y / CELL_SIDE][x / CELL_SIDE] +
-                           other_level * other->lit[y / CELL_SIDE][x / CELL_SIDE] +
-                           50 * random_bell(random);
+            int row = y / CELL_SIDE, column = x / CELL_SIDE;
+            double level = own_level * own->lit[row][column] +
+                           other_level * other->lit[row][column] + 50 * random_bell(random);
             pixels[y * SIDE + x] = (uint8_t)(level < 0 ? 0 : level > UINT8_MAX ? UINT8_MAX : level);
         }
     }

@@ -15,13 +15,16 @@ typedef struct {
 void compare_training(const train_options *options, const comparison_outputs *out);
 void compare_descents(const train_options *options, const comparison_outputs *out);
 
-/* For both kinds: begins a plot with room under its panels for a legend of `entries` lines. */
+/* For both kinds: begins a plot with room under its panels for the legend, which has two columns
+ * where they fit. */
 static inline void comparison_begin_plot(plot *figure, const char *script, int panels_height,
-                                         size_t entries, const char *heading) {
-    int legend_height = 20 * (int)((entries + 1) / 2) + 14, height = panels_height + legend_height;
+                                         size_t entries, int widest_entry, const char *heading) {
+    int rows = widest_entry <= 42 ? ((int)entries + 1) / 2 : (int)entries;
+    int legend_height = 24 * rows + 12, height = panels_height + legend_height;
     plot_begin(figure, script, 900, height);
     plot_set_text(figure, "heading", heading);
     plot_set_number(figure, "count", (double)entries);
+    plot_set_number(figure, "legend_rows", rows);
     plot_set_number(figure, "legend_top", (double)legend_height / height);
     plot_set_number(figure, "pixel", 1.0 / height);
 }

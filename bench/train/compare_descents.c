@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli.h"
 #include "progress.h"
@@ -88,7 +89,8 @@ static void draw(plot *figure, const train_options *options, const descent *runs
                  const char *heading) {
     const descent_setup *setup = &options->descent;
     size_t count = options->contender_count;
-    comparison_begin_plot(figure, "descents", 320, count, heading);
+    comparison_begin_plot(figure, "descents", 320, count,
+                          options_widest_rule(options) + (int)strlen(" (diverged)"), heading);
     plot_set_number(figure, "start_x", setup->start.x);
     plot_set_number(figure, "start_y", setup->start.y);
     plot_set_number(figure, "contour_step", setup->terrain->contour_step);

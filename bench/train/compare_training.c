@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli.h"
 #include "progress.h"
@@ -149,9 +150,11 @@ static void begin_plot(plot *figure, const train_options *options, const dataset
     if (options->seeds > 1) snprintf(seeds, sizeof seeds, ", means of %zu seeds", options->seeds);
     snprintf(heading, sizeof heading, "Training on %.100s data%s%s%s", data->name,
              options->study ? ": " : "", options->study ? options->study->description : "", seeds);
-    comparison_begin_plot(figure, "training", 560, options->contender_count, heading);
+    comparison_begin_plot(figure, "training", 560, options->contender_count,
+                          options_widest_rule(options) + (int)strlen(", batch full (diverged)"),
+                          heading);
     plot_set_number(figure, "epochs", (double)options->epochs);
-    plot_set_number(figure, "loss_cap", highest_plotted_loss);
+    plot_set_number(figure, "highest_loss", highest_plotted_loss);
     plot_table(figure, "curves");
 }
 

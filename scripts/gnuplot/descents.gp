@@ -50,7 +50,7 @@ set format y "%g"
 set xlabel "step"
 set ylabel loss_min > 1e-4 ? "loss" : "loss, down to 0.0001"
 set grid
-set key at screen 0.5, legend_top - 4 * pixel center top vertical maxrows (count + 1) / 2
+set key at screen 0.5, legend_top - 4 * pixel center top vertical maxrows legend_rows
 plot for [i=0:count-1] $curves index i using 1:(shown($2)) title columnheader(1) \
          with lines linetype i + 1 linewidth 1.6
 unset multiplot

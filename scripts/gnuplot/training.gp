@@ -11,7 +11,7 @@ accuracy_margin = 0.04 * (accuracy_max - accuracy_min) + 0.1
 
 top = 1 - 36 * pixel
 bottom = legend_top + 52 * pixel
-set multiplot layout 2, 2 margins 0.095, 0.975, bottom, top spacing 0.11, 60 * pixel
+set multiplot layout 2, 2 margins 0.12, 0.975, bottom, top spacing 0.11, 60 * pixel
 set style data linespoints
 set pointsize epochs > 30 ? 0.01 : 0.6
 set xlabel "epoch" offset 0, 0.5
@@ -20,7 +20,7 @@ if (epochs <= 12) { set xtics 1 }
 unset key
 
 set label 1 heading at screen 0.5, 1 - 15 * pixel center textcolor rgb ink
-set ylabel loss_max < loss_cap ? "training loss" : sprintf("training loss, cut off at %g", loss_cap)
+set ylabel loss_max < highest_loss ? "training loss" : sprintf("training loss, cut off at %g", highest_loss)
 set yrange [loss_min - loss_margin:loss_max + loss_margin]
 plot for [i=0:count-1] $curves index i using 1:3 title columnheader(1) linetype i + 1
 unset label
@@ -44,6 +44,6 @@ set xrange [0:*]
 set xtics autofreq
 set ylabel "test accuracy (%)"
 set yrange [accuracy_min - accuracy_margin:accuracy_max + accuracy_margin]
-set key at screen 0.5, legend_top - 4 * pixel center top vertical maxrows (count + 1) / 2
+set key at screen 0.5, legend_top - 4 * pixel center top vertical maxrows legend_rows
 plot for [i=0:count-1] $curves index i using 2:(percent($4)) title columnheader(1) linetype i + 1
 unset multiplot

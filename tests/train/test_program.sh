@@ -187,6 +187,7 @@ draws() {
     shift
     run 0 --plot picture.svg "$@"
     has picture.svg "$text"
+    lacks picture.svg nan
     [ ! -s err ] || fail "gnuplot complained"
 }
 

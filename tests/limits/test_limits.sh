@@ -93,7 +93,10 @@ memory_caps() {
         )
         case $(cat status) in
         0) [ -s out ] || fail "no result under $megabytes MB" ;;
-        1 | 2 | 127) [ -s err ] && [ $megabytes -lt 4096 ] || fail "refused under $megabytes MB" ;;
+        1 | 2 | 127)
+            [ -s err ] || fail "no message under $megabytes MB"
+            [ $megabytes -lt 4096 ] || fail "refused under $megabytes MB"
+            ;;
         *) fail "exit status $(cat status) under $megabytes MB" ;;
         esac
     done

@@ -92,7 +92,7 @@ static inline void *element_at(void *array, gradstep_format format, size_t index
     return array ? (char *)array + format_bytes(format, index) : NULL;
 }
 
-enum { CACHE_LINE_BYTES = 64, WORTH_ALIGNING = 1024 /* parameters */ };
+enum { CACHE_LINE_BYTES = 64, FLOATS_PER_LINE = 16, WORTH_ALIGNING = 1024 /* parameters */ };
 
 static inline size_t place_in_line(const void *address) {
     return (uintptr_t)address % CACHE_LINE_BYTES;

@@ -68,7 +68,7 @@ INLINE bool load_gradients(const coefficients *c, const piece *p, unsigned trait
     if (c->clip != 1) strip_scale(g, c->clip);
     mask all_good = mask_full();
     FOR_EACH_VECTOR(i) good[i] = all_good;
-    if (surely_good(g, traits)) return true;
+    if (surely_good(g, STRIP_VECTORS, traits)) return true;
     FOR_EACH_VECTOR(i) {
         good[i] = vec_within(g->at[i], BAD_GRADIENT);
         all_good = mask_and(all_good, good[i]);
@@ -115,7 +115,7 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
 /* An int8 tile takes so many instructions that the core looks less than two tiles ahead, too little
  * to keep DRAM busy. For the other loops, prefetching measures no faster. */
 INLINE void prefetch_tile(const float *array, size_t tile) {
-    enum { TILES_AHEAD = 8, FLOATS_PER_LINE = CACHE_LINE_BYTES / sizeof(float) };
+    enum { TILES_AHEAD = 8 };
     for (size_t at = 0; at < TILE; at += FLOATS_PER_LINE)
         __builtin_prefetch(array + tile + TILES_AHEAD * TILE + at);
 }

@@ -188,7 +188,7 @@ draws() {
     run 0 --plot picture.svg "$@"
     has picture.svg "$text"
     lacks picture.svg nan
-    [ ! -s err ] || fail "gnuplot complained"
+    ! grep -qv ^qemu err || fail "gnuplot complained"
 }
 
 plots_name_their_runs_even_when_those_go_nowhere() {

@@ -69,10 +69,30 @@ static char next_dimension(const char **at) {
     return separator;
 }
 
+/* As in 50,257. */
+static bool may_be_one_number(const char *at) {
+    size_t digits = strspn(at, DIGITS), groups = 0;
+    if (digits > 3) return false;
+    for (at += digits; *at == ',' && strspn(at + 1, DIGITS) == 3; at += 4) groups++;
+    return groups > 0 && !next_dimension(&at);
+}
+
+/* As in "GPT 2" or "ResNet 50". */
+static bool may_be_title(const char *at) {
+    const char *number = at + strcspn(at, SPACES "._");
+    number += strspn(number, SPACES);
+    size_t digits = strspn(number, DIGITS);
+    return isupper((unsigned char)*at) && digits > 0 &&
+           number[digits + strspn(number + digits, PUNCTUATION)] == '\0';
+}
+
 static bool read_shape(shape_list *list, const char **at, uint64_t *count) {
     size_t brackets = strspn(*at, "([");
     *at += brackets + strspn(*at + brackets, SPACES);
     if (brackets && strspn(*at, ")]")) return true; /* a scalar */
+    if (!brackets && may_be_one_number(*at))
+        return refuse(list, "\"%.20s\" may have thousands marks: write it as 784x128, or as 50257",
+                      *at);
     for (char first = 0;;) {
         if (!read_factor(list, at, count)) return false;
         char separator = next_dimension(at);
@@ -109,6 +129,9 @@ static bool read_tensor(shape_list *list, char *line) {
     at += strspn(at, PUNCTUATION);
     bool is_heading = !strpbrk(at, DIGITS) && !strstr(at, "()") && !strstr(at, "[]");
     if (*at == '\0' || (is_heading && list->tensor_count == 0)) return true;
+    if (list->tensor_count == 0 && may_be_title(at))
+        return refuse(
+            list, "\"%.40s\" may be a title: start it with #, or put its shape in brackets", at);
 
     uint64_t count = 1, repeats = 1;
     if (!skip_word(&at, "torch.Size")) skip_name(&at);

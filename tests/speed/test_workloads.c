@@ -71,6 +71,8 @@ static void doubtful_shapes_are_refused_with_line_and_cause(void **state) {
         const char *text, *cause;
     } files[] = {
         {"8\n1,024\n", "thousands"},
+        {"8\nembedding 50,257\n", "thousands"},
+        {"\nGPT 2\n8\n", "may be a title"},
         {"8\n50,257 x 768\n", "separators differ"},
         {"8\nconv,64x3,192\n", "separators differ"},
         {"8\nconv,\"64,3\",192\n", "follows the shape"},

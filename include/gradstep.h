@@ -231,8 +231,8 @@ gradstep_status gradstep_update(const gradstep_config *config, const gradstep_te
 typedef struct {
     uint32_t initialized;
     gradstep_start start;
-    double beta, sum, weight;
-    uint64_t reserved[4];
+    double beta, history[5];
+    uint64_t reserved[1];
 } gradstep_series;
 
 gradstep_status gradstep_series_init(gradstep_series *series, double beta, gradstep_start start);

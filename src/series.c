@@ -3,6 +3,7 @@
 #include "simd/float_mode.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { INITIALIZED = 0x67737365 };
 
@@ -16,33 +17,49 @@ gradstep_status gradstep_series_init(gradstep_series *series, double beta, grads
     return GRADSTEP_OK;
 }
 
-/* `weight` is 1 - beta^t, the same average taken of ones; it is 0 until the first sample. */
+/* Each new value is taken from the one before last, so that two chains of multiply and add run at
+ * once: s[t] = beta^2 s[t-2] + (beta term[t-1] + term[t]). */
+typedef struct {
+    double sum, older_sum, term;
+    double weight,
+        older_weight; /* 1 - beta^t, the same average of ones; 0 before the first sample */
+} history;
+
+_Static_assert(sizeof(history) == sizeof((gradstep_series *)0)->history, "the struct holds it");
+
+static history add_sample(history h, double beta, double sample) {
+    double share = 1 - beta, term = share * sample;
+    return (history){.sum = beta * beta * h.older_sum + (beta * h.term + term),
+                     .older_sum = h.sum,
+                     .term = term,
+                     .weight = beta * beta * h.older_weight + (beta * share + share),
+                     .older_weight = h.weight};
+}
+
 static bool average(gradstep_series *series, const double *samples, double *averages,
                     size_t count) {
-    const double beta = series->beta, share = 1 - beta;
+    const double beta = series->beta;
     const bool corrected = series->start == GRADSTEP_START_CORRECTED;
-    double sum = series->sum, weight = series->weight;
+    history h;
+    memcpy(&h, series->history, sizeof h);
     bool saw_infinity = false;
     size_t i = 0;
-    for (; i < count && weight == 0; i++) {
+    for (; i < count && h.weight == 0; i++) {
         saw_infinity |= isinf(samples[i]) != 0;
         if (isfinite(samples[i])) {
-            weight = series->start == GRADSTEP_START_FIRST ? 1 : share;
-            sum = weight * samples[i];
+            h.weight = series->start == GRADSTEP_START_FIRST ? 1 : 1 - beta;
+            h.sum = h.term = h.weight * samples[i];
         }
-        averages[i] = weight == 0 ? NAN : sum / (corrected ? weight : 1);
+        averages[i] = h.weight == 0 ? NAN : h.sum / (corrected ? h.weight : 1);
     }
     for (; i < count; i++) {
-        if (isfinite(samples[i])) {
-            sum = beta * sum + share * samples[i];
-            weight = beta * weight + share;
-        } else {
+        if (isfinite(samples[i]))
+            h = add_sample(h, beta, samples[i]);
+        else
             saw_infinity |= isinf(samples[i]) != 0;
-        }
-        averages[i] = corrected ? sum / weight : sum;
+        averages[i] = corrected ? h.sum / h.weight : h.sum;
     }
-    series->sum = sum;
-    series->weight = weight;
+    memcpy(series->history, &h, sizeof h);
     return saw_infinity;
 }
 

@@ -6,3 +6,10 @@ gradstep_smooth = executable(
   dependencies: [csv_reader, csv_writer, plot],
   install: true,
 )
+
+benchmark(
+  'series average',
+  executable('series-benchmark', 'series_benchmark.c', dependencies: [common, libm]),
+  suite: 'smooth',
+  verbose: true,
+)

@@ -37,6 +37,7 @@ void blas_require_room(size_t threads) {
     gradstep_platform_unmap(room, bytes);
 }
 
+#ifdef __ELF__
 /* As it loads, OpenBLAS takes a buffer for each OpenMP thread. getenv doesn't work this early. */
 static void before_libraries_start(int argc, char **argv, char **environment) {
     (void)argc;
@@ -52,3 +53,4 @@ static void before_libraries_start(int argc, char **argv, char **environment) {
 typedef void early_function(int, char **, char **);
 __attribute__((used, section(".preinit_array"))) static early_function *const early =
     before_libraries_start;
+#endif

@@ -1,0 +1,41 @@
+/* Times the library's series average on a million samples, in each of its three starts. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli.h"
+#include "progress.h"
+#include "random.h"
+
+enum { SAMPLES = 1000000, ROUNDS = 20 };
+
+static double fastest_ns_per_sample(gradstep_start start, const double *samples, double *averages) {
+    double fastest = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        gradstep_series series;
+        double began = progress_clock_seconds();
+        if (gradstep_series_init(&series, 0.98, start) != GRADSTEP_OK ||
+            gradstep_series_average(&series, samples, averages, SAMPLES) != GRADSTEP_OK)
+            cli_exit(CLI_FAILED, "%s", gradstep_last_error());
+        fastest = fmin(fastest, progress_clock_seconds() - began);
+    }
+    return fastest * 1e9 / SAMPLES;
+}
+
+int main(void) {
+    cli_begin("series-benchmark");
+    double *samples = cli_allocate(SAMPLES, sizeof *samples);
+    double *averages = cli_allocate(SAMPLES, sizeof *averages);
+    random_stream random = random_start(1, 0);
+    for (size_t i = 0; i < SAMPLES; i++) samples[i] = random_bell(&random);
+
+    static const char *const names[] = {[GRADSTEP_START_CORRECTED] = "corrected",
+                                        [GRADSTEP_START_ZERO] = "zero",
+                                        [GRADSTEP_START_FIRST] = "first"};
+    for (gradstep_start start = 0; start <= GRADSTEP_START_FIRST; start++)
+        printf("start=%s: %.2f ns a sample\n", names[start],
+               fastest_ns_per_sample(start, samples, averages));
+    free(samples);
+    free(averages);
+    return cli_end(0);
+}

@@ -4,7 +4,6 @@
 #include "simd/float_mode.h"
 #include "state.h"
 
-#include <math.h>
 #include <string.h>
 
 static gradstep_status attach(const gradstep_optimizer *optimizer, size_t tensor,
@@ -51,17 +50,23 @@ gradstep_status gradstep_export(const gradstep_optimizer *optimizer, size_t tens
 /* The first value that no run could have stored, or `count`. Steps rely on there being none. */
 static size_t first_impossible(const kernel_set *kernels, moment which, void *array,
                                gradstep_format format, size_t count) {
-    const float m_limit = 0x1p120F;
+    /* As unsigned bits, a NaN or a negative v lies beyond the limit too. */
+    const uint32_t m_limit = (127U + 120) << 23, infinity = 255U << 23;
+    const uint32_t limit = which == MOMENT_M ? m_limit : infinity;
+    const uint32_t kept_bits = which == MOMENT_M ? INT32_MAX : UINT32_MAX;
     for (size_t at = 0; at < count; at += GRADSTEP_BLOCK) {
-        float values[GRADSTEP_BLOCK];
+        union {
+            float values[GRADSTEP_BLOCK];
+            uint32_t bits[GRADSTEP_BLOCK];
+        } block;
         size_t here = smaller(count - at, GRADSTEP_BLOCK);
-        kernels->convert_moment(which, values, GRADSTEP_FORMAT_F32, element_at(array, format, at),
-                                format, here);
-        for (size_t i = 0; i < here; i++) {
-            bool possible = which == MOMENT_M ? fabsf(values[i]) < m_limit
-                                              : isfinite(values[i]) && !signbit(values[i]);
-            if (!possible) return at + i;
-        }
+        kernels->convert_moment(which, block.values, GRADSTEP_FORMAT_F32,
+                                element_at(array, format, at), format, here);
+        /* The first pass has no early exit, so that it vectorizes. */
+        unsigned impossible = 0;
+        for (size_t i = 0; i < here; i++) impossible += (block.bits[i] & kept_bits) >= limit;
+        for (size_t i = 0; impossible && i < here; i++)
+            if ((block.bits[i] & kept_bits) >= limit) return at + i;
     }
     return count;
 }

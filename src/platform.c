@@ -2,12 +2,18 @@
 #include "platform.h"
 
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+bool gradstep_platform_may_have_threads(void) { return !__libc_single_threaded; }
+#else
+bool gradstep_platform_may_have_threads(void) { return true; }
+#endif
 
 enum { TEXT_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
 
@@ -130,4 +136,12 @@ size_t gradstep_platform_page_bytes(void) {
     uint64_t huge = read_limit(folder, "hpage_pmd_size");
     bool refused = huge == UINT64_MAX || strstr(read_text(folder, "enabled", text), "[never]");
     return refused ? small_page_bytes() : (size_t)huge;
+}
+
+/* They disguise the first of these links, and not the second. */
+bool gradstep_platform_is_emulated(void) {
+    char claimed[TEXT_BYTES] = "", actual[TEXT_BYTES] = "";
+    return readlink("/proc/self/exe", claimed, sizeof claimed - 1) > 0 &&
+           readlink("/proc/thread-self/exe", actual, sizeof actual - 1) > 0 &&
+           strcmp(claimed, actual) != 0;
 }

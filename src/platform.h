@@ -2,6 +2,7 @@
 #ifndef GRADSTEP_PLATFORM_H
 #define GRADSTEP_PLATFORM_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,5 +23,11 @@ void gradstep_platform_unmap(void *pages, size_t bytes);
 
 /* The size of the pages behind a large mapping. */
 size_t gradstep_platform_page_bytes(void);
+
+/* False only if this process is known never to have started a thread. */
+bool gradstep_platform_may_have_threads(void);
+
+/* Whether this process runs inside qemu-user or valgrind. */
+bool gradstep_platform_is_emulated(void);
 
 #endif

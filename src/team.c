@@ -19,27 +19,30 @@ static void run_alone(uint32_t shares, const team_job *job) {
 
 #include <omp.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <time.h>
 
 /* After a fork, libgomp waits forever for threads that the child doesn't have. They may be the
  * host's, started before any optimizer, so the watch begins when the library loads. */
-static bool forked;
-static void note_fork(void) { forked = true; }
+static atomic_bool parent_had_threads;
+static bool lost_threads;
+static void before_fork(void) { parent_had_threads = gradstep_platform_may_have_threads(); }
+static void in_child(void) { lost_threads |= parent_had_threads; }
 __attribute__((constructor)) static void watch_for_fork(void) {
-    (void)pthread_atfork(NULL, NULL, note_fork);
+    (void)pthread_atfork(before_fork, NULL, in_child);
 }
 
 static uint32_t at_most(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
 uint32_t gradstep_team_size(uint32_t threads) {
-    if (forked) return 1;
+    if (lost_threads) return 1;
     if (threads == 0)
         threads = at_most((uint32_t)omp_get_max_threads(), gradstep_platform_cpu_quota(""));
     return at_most(threads, (uint32_t)omp_get_thread_limit());
 }
 
 uint32_t gradstep_team_threads(uint32_t shares) {
-    if (shares == 1 || forked) return 1;
+    if (shares == 1 || lost_threads) return 1;
     return omp_get_active_level() < omp_get_max_active_levels() ? shares : 1;
 }
 

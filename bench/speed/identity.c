@@ -1,10 +1,10 @@
 #include "identity.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
+
+#include "platform.h"
 
 /* Arm cores give only these two numbers. */
 static const struct {
@@ -46,15 +46,6 @@ static void name_arm_core(char name[IDENTITY_BYTES], const char *implementer, co
             snprintf(name, IDENTITY_BYTES, "%s", arm_cores[i].name);
 }
 
-/* qemu-user and valgrind disguise the first of these links, and not the second. A system without
- * them has neither. */
-static bool runs_inside_another_program(void) {
-    char claimed[PATH_MAX] = "", actual[PATH_MAX] = "";
-    return readlink("/proc/self/exe", claimed, sizeof claimed - 1) > 0 &&
-           readlink("/proc/thread-self/exe", actual, sizeof actual - 1) > 0 &&
-           strcmp(claimed, actual) != 0;
-}
-
 identity identity_of(hwloc_topology_t topology) {
     identity found = {.cpu = "unknown CPU"};
     const char *model = cpu_info(topology, "CPUModel"), *part = cpu_info(topology, "CPUPart");
@@ -69,7 +60,7 @@ identity identity_of(hwloc_topology_t topology) {
     if (uname(&system) == 0) snprintf(found.arch, sizeof found.arch, "%.64s", system.machine);
 
     /* Whole-system qemu and Rosetta say so in the name; on Arm, implementer 0 means software. */
-    found.emulated = runs_inside_another_program() || strstr(found.cpu, "QEMU TCG") ||
+    found.emulated = gradstep_platform_is_emulated() || strstr(found.cpu, "QEMU TCG") ||
                      strstr(found.cpu, "VirtualApple") ||
                      (implementer && strtoul(implementer, NULL, 0) == 0);
     return found;

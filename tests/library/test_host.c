@@ -1,5 +1,6 @@
 /* The library as a guest: it leaves the process as found, and works from any thread or child. */
 #include "model.h"
+#include "platform.h"
 
 #include <dlfcn.h>
 #include <fenv.h>
@@ -247,8 +248,24 @@ TEST(a_child_steps_after_a_threaded_step_and_a_fork) {
     model_close(spare);
 }
 
+/* Runs first, while this process has started no thread. */
+TEST(a_child_of_a_process_without_threads_gets_them) {
+    if (gradstep_platform_may_have_threads()) skip();
+    pid_t child = fork();
+    if (child == 0) {
+        model *fresh = open_threaded();
+        bool has_threads = model_info(fresh).threads == threads_granted(THREADS);
+        model_close(fresh);
+        _exit(has_threads ? 0 : 1);
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
 int run_host(void) {
     const struct CMUnitTest host[] = {
+        cmocka_unit_test(a_child_of_a_process_without_threads_gets_them),
         cmocka_unit_test(loading_the_library_changes_nothing),
         cmocka_unit_test(a_step_leaves_every_thread_as_it_found_it),
         cmocka_unit_test(the_other_calls_that_compute_leave_the_thread_as_found),

@@ -21,7 +21,8 @@ typedef struct {
 } optimizer;
 
 typedef struct {
-    float lr, beta1, beta2, rest1, rest2, eps, decay;
+    float lr, beta1, beta2, rest1, rest2, eps;
+    float decay, shrink;           /* weight decay: added to the gradient, or decoupled */
     float step_size, v_correction; /* Adam's bias corrections */
     float keep, take;              /* the weights of the old and the new, in heavy_ball and ema */
 } constants;
@@ -33,6 +34,7 @@ static const char *last_error(void) { return reason; }
 static size_t whole_lines(size_t count) { return (count + LINE - 1) / LINE * LINE; }
 
 static constants constants_for(const gradstep_config *config, uint64_t step) {
+    bool decoupled = config->rule == GRADSTEP_ADAMW || config->rule == GRADSTEP_LION;
     constants c = {
         .lr = (float)config->lr,
         .beta1 = (float)config->beta1,
@@ -40,7 +42,8 @@ static constants constants_for(const gradstep_config *config, uint64_t step) {
         .rest1 = (float)(1 - config->beta1),
         .rest2 = (float)(1 - config->beta2),
         .eps = (float)config->eps,
-        .decay = (float)config->weight_decay,
+        .decay = decoupled ? 0 : (float)config->weight_decay,
+        .shrink = decoupled ? (float)(1 - config->lr * config->weight_decay) : 1,
     };
     if (config->rule == GRADSTEP_ADAM || config->rule == GRADSTEP_ADAMW) {
         c.step_size = (float)(config->lr / (1 - pow(config->beta1, (double)step)));
@@ -55,56 +58,66 @@ static constants constants_for(const gradstep_config *config, uint64_t step) {
 }
 
 /* The vectorizer needs `restrict`, and constants that no store can change: `c` is a copy. */
-static void update(const gradstep_config *config, constants c, float *restrict w,
-                   const float *restrict grads, float *restrict m, float *restrict v, size_t n) {
-    const bool nesterov = config->nesterov, eps_inside = config->eps_inside;
-    const bool decoupled = config->rule == GRADSTEP_ADAMW || config->rule == GRADSTEP_LION;
-    const float decay = decoupled ? 0 : c.decay, shrink = decoupled ? 1 - c.lr * c.decay : 1;
-
+static void update_adaptive(const gradstep_config *config, constants c, float *restrict w,
+                            const float *restrict grads, float *restrict m, float *restrict v,
+                            size_t n) {
+    const bool eps_inside = config->eps_inside;
     switch (config->rule) {
-    case GRADSTEP_SGD:
-        for (size_t i = 0; i < n; i++) w[i] -= c.lr * (grads[i] + decay * w[i]);
-        break;
-    case GRADSTEP_MOMENTUM:
-        for (size_t i = 0; i < n; i++) {
-            m[i] = c.beta1 * m[i] + c.rest1 * (grads[i] + decay * w[i]);
-            w[i] -= c.lr * m[i];
-        }
-        break;
-    case GRADSTEP_HEAVY_BALL:
-        for (size_t i = 0; i < n; i++) {
-            float g = grads[i] + decay * w[i];
-            m[i] = c.beta1 * m[i] + c.take * g;
-            w[i] -= c.lr * (nesterov ? g + c.beta1 * m[i] : m[i]);
-        }
-        break;
     case GRADSTEP_RMSPROP:
         for (size_t i = 0; i < n; i++) {
-            float g = grads[i] + decay * w[i];
+            float g = grads[i] + c.decay * w[i];
             v[i] = c.beta2 * v[i] + c.rest2 * g * g;
             w[i] -= c.lr * g / (eps_inside ? sqrtf(v[i] + c.eps) : sqrtf(v[i]) + c.eps);
         }
         break;
     case GRADSTEP_ADAGRAD:
         for (size_t i = 0; i < n; i++) {
-            float g = grads[i] + decay * w[i];
+            float g = grads[i] + c.decay * w[i];
             v[i] += g * g;
             w[i] -= c.lr * g / (sqrtf(v[i]) + c.eps);
         }
         break;
-    case GRADSTEP_ADAM:
-    case GRADSTEP_ADAMW:
+    default:
         for (size_t i = 0; i < n; i++) {
-            float g = grads[i] + decay * w[i];
+            float g = grads[i] + c.decay * w[i];
             m[i] = c.beta1 * m[i] + c.rest1 * g;
             v[i] = c.beta2 * v[i] + c.rest2 * g * g;
-            w[i] = shrink * w[i] - c.step_size * m[i] / (sqrtf(c.v_correction * v[i]) + c.eps);
+            w[i] = c.shrink * w[i] - c.step_size * m[i] / (sqrtf(c.v_correction * v[i]) + c.eps);
         }
+        break;
+    }
+}
+
+static void update(const gradstep_config *config, constants c, float *restrict w,
+                   const float *restrict grads, float *restrict m, float *restrict v, size_t n) {
+    const bool nesterov = config->nesterov;
+    switch (config->rule) {
+    case GRADSTEP_SGD:
+        for (size_t i = 0; i < n; i++) w[i] -= c.lr * (grads[i] + c.decay * w[i]);
+        break;
+    case GRADSTEP_MOMENTUM:
+        for (size_t i = 0; i < n; i++) {
+            m[i] = c.beta1 * m[i] + c.rest1 * (grads[i] + c.decay * w[i]);
+            w[i] -= c.lr * m[i];
+        }
+        break;
+    case GRADSTEP_HEAVY_BALL:
+        for (size_t i = 0; i < n; i++) {
+            float g = grads[i] + c.decay * w[i];
+            m[i] = c.beta1 * m[i] + c.take * g;
+            w[i] -= c.lr * (nesterov ? g + c.beta1 * m[i] : m[i]);
+        }
+        break;
+    case GRADSTEP_RMSPROP:
+    case GRADSTEP_ADAGRAD:
+    case GRADSTEP_ADAM:
+    case GRADSTEP_ADAMW:
+        update_adaptive(config, c, w, grads, m, v, n);
         break;
     case GRADSTEP_LION:
         for (size_t i = 0; i < n; i++) {
             float mix = c.beta1 * m[i] + c.rest1 * grads[i];
-            w[i] = shrink * w[i] - (mix == 0 ? 0 : copysignf(c.lr, mix));
+            w[i] = c.shrink * w[i] - (mix == 0 ? 0 : copysignf(c.lr, mix));
             m[i] = c.beta2 * m[i] + c.rest2 * grads[i];
         }
         break;

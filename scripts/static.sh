@@ -13,6 +13,7 @@ fetch_benchmark() {
     local private=(-o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
         -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
     mkdir -p "$work/lists/partial" "$work/cache"
+    [[ $(apt-cache madison libbenchmark-dev) ]] || quietly as_root apt-get update
     apt-cache madison libbenchmark-dev |
         sed -n 's,.*| *\([^ ]*\) \([^ ]*\)/\([^ /]*\) [^ ]* Packages$,deb-src \1 \2 \3,p' |
         sort -u >"$work/sources.list"

@@ -74,16 +74,24 @@ static const machine *counterpart(const study *baseline, const study *fresh, con
     return NULL;
 }
 
-static size_t match_cases(const study *baseline, const study *fresh, pair *pairs) {
+static size_t match_machine(const study *baseline, const machine *before, const machine *on,
+                            pair *pairs) {
     size_t count = 0;
-    for (const trial *run = fresh->trials; run < fresh->trials + fresh->trial_count; run++) {
-        const trial *old_run = job_trial(study_job(baseline, run->entries->row),
-                                         counterpart(baseline, fresh, run->machine));
+    for (const job *work = on->jobs; work < on->jobs + on->job_count; work++) {
+        const trial *run = work->trials,
+                    *old_run = job_trial(study_job(baseline, work->row), before);
         for (const entry *item = run->entries; item < run->entries + run->count; item++) {
             const entry *old = item->superseded ? NULL : trial_case(old_run, item->row);
             if (old) pairs[count++] = pair_up(old_run, old, run, item);
         }
     }
+    return count;
+}
+
+static size_t match_cases(const study *baseline, const study *fresh, pair *pairs) {
+    size_t count = 0;
+    for (const machine *on = fresh->machines; on < fresh->machines + fresh->machine_count; on++)
+        count += match_machine(baseline, counterpart(baseline, fresh, on), on, pairs + count);
     return count;
 }
 

@@ -152,7 +152,7 @@ static void write_findings(document *doc, const study *all, uint64_t params) {
     if (params) projection_finding(doc, all, params);
     for (const machine *on = all->machines; on < end; on++) {
         peers_findings(doc, all, on);
-        ranks_findings(doc, all, on);
+        ranks_findings(doc, on);
     }
     overview_findings(doc, all);
 }

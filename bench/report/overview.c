@@ -105,8 +105,7 @@ static void machine_table(document *doc, const study *all) {
                                          "memory", "L1", "L2", "L3", NULL});
     for (const machine *on = all->machines; on < all->machines + all->machine_count; on++) {
         const result_row *row = on->row;
-        phrase name = on->label;
-        if (all->machine_count > 1) name = phrase_format("#%zu %s", on->index + 1, name.text);
+        phrase name = all->machine_count > 1 ? numbered_label(on) : on->label;
         if (!strstr(row->machine, row->cpu)) name = phrase_format("%s (%s)", name.text, row->cpu);
         if (name_above) document_group(doc, name.text);
         document_row(doc, ROW_BODY);

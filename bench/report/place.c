@@ -21,12 +21,17 @@ double speedup_over_scalar(const trial *run, const result_row *row) {
     return scalar && scalar != row ? scalar->ns_per_param / row->ns_per_param : NAN;
 }
 
+const result_row *place_row(place where, const trial *run, team threads) {
+    const result_row *row = run ? run->best[threads] : NULL;
+    return row && where.level && (run->job->is_model || row->level != where.level) ? NULL : row;
+}
+
 place_figures place_measure(place where, const machine *on, team threads) {
     place_figures figures = {0};
     for (const job *work = where.jobs; work < where.jobs + where.count; work++) {
         const trial *run = job_trial(work, on);
-        const result_row *row = run ? run->best[threads] : NULL;
-        if (!row || (where.level && (work->is_model || row->level != where.level))) continue;
+        const result_row *row = place_row(where, run, threads);
+        if (!row) continue;
         timing_add(&figures.time, row);
         mean_add(&figures.gb_per_s, row->gb_per_s);
         mean_add(&figures.ceiling_fraction, row->ceiling_fraction);

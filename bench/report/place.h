@@ -15,6 +15,9 @@ place place_of_job(const job *work);
 place place_of_level(const spec *rule, size_t level);
 phrase place_name(place where);
 
+/* The trial's best row, if it belongs to the place; else NULL. */
+const result_row *place_row(place where, const trial *run, team threads);
+
 /* Means over the machine's best rows there; time.ns.count is 0 if it has none. */
 typedef struct {
     timing time;

@@ -82,9 +82,9 @@ static projection project_trial(const trial *run) {
 /* From the largest workload, among those that ran on the most thread counts. */
 static projection project(const spec *rule, const machine *on) {
     projection chosen = {0};
-    for (const job *work = rule->jobs; work < rule->jobs + rule->count; work++) {
-        const trial *run = job_trial(work, on);
-        projection next = run && !work->is_special ? project_trial(run) : (projection){0};
+    spec own = machine_spec(on, rule);
+    for (const job *work = own.jobs; work < own.jobs + own.count; work++) {
+        projection next = work->is_special ? (projection){0} : project_trial(work->trials);
         if (next.fastest &&
             (next.teams > chosen.teams || (chosen.fastest && next.teams == chosen.teams &&
                                            next.fastest->params > chosen.fastest->params)))

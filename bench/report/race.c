@@ -13,7 +13,7 @@ static bool chooses_format(const char *option) {
     return false;
 }
 
-/* The same job with every format left at f32; NULL if there is none, or it is the job itself. */
+/* The same job with every format left at f32; NULL if there is none. */
 static const job *f32_job(const study *all, const job *work) {
     char *options = cli_allocate(strlen(work->row->options) + 1, 1), *end = options;
     for (const char *option = work->row->options; *option;) {
@@ -28,7 +28,7 @@ static const job *f32_job(const study *all, const job *work) {
     plain.options = options;
     const job *found = study_job(all, &plain);
     free(options);
-    return found == work ? NULL : found;
+    return found;
 }
 
 /* A machine's speed drifts too much between runs for a ratio across two of them. */
@@ -61,9 +61,8 @@ race *races_find(const study *all, const machine *on, size_t *count) {
     race *races = NULL;
     size_t capacity = 0;
     *count = 0;
-    for (const job *work = all->jobs; on->peer_count && work < all->jobs + all->job_count; work++) {
-        const trial *run = job_trial(work, on);
-        if (!run) continue;
+    for (const job *work = on->jobs; on->peer_count && work < on->jobs + on->job_count; work++) {
+        const trial *run = work->trials;
         const trial *f32_run = job_trial(f32_job(all, work), on);
         for (const entry *item = run->entries, *end = item + run->count; item < end;) {
             race line = {.work = work};

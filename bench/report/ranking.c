@@ -7,21 +7,19 @@
 typedef struct {
     double speed; /* of the first machine, in multiples of the second's; exactly 1 within noise */
     size_t workloads;
-} duel;
+} shared_work;
 
-static duel fight(const job *jobs, size_t count, const machine *a, const machine *b, team threads) {
+static shared_work compare_machines(const machine *a, const machine *b, team threads) {
+    const machine *fewer = a->job_count < b->job_count ? a : b;
     timing time_a = {0}, time_b = {0};
-    for (const job *work = jobs; work < jobs + count; work++) {
+    for (size_t i = 0; i < fewer->job_count; i++) {
+        const job *work = fewer->jobs[i].trials->job;
         const result_row *row_a = job_best(work, a, threads), *row_b = job_best(work, b, threads);
         if (!row_a || !row_b) continue;
         timing_add(&time_a, row_a);
         timing_add(&time_b, row_b);
     }
-    return (duel){.speed = timing_ratio(time_b, time_a), .workloads = time_a.ns.count};
-}
-
-static duel fight_overall(const study *all, const machine *a, const machine *b, team threads) {
-    return fight(all->jobs, all->job_count, a, b, threads);
+    return (shared_work){.speed = timing_ratio(time_b, time_a), .workloads = time_a.ns.count};
 }
 
 const job *ranking_showcase(const study *all) {
@@ -29,8 +27,8 @@ const job *ranking_showcase(const study *all) {
     size_t most = 1;
     for (size_t i = 0; i < all->featured->count; i++) {
         const job *work = &all->featured->jobs[i];
-        if (work->is_special || job_runners(work, ALL_THREADS) < most) continue;
-        most = job_runners(work, ALL_THREADS);
+        if (work->is_special || work->runners[ALL_THREADS] < most) continue;
+        most = work->runners[ALL_THREADS];
         chosen = work;
     }
     return chosen;
@@ -40,7 +38,7 @@ const job *ranking_showcase(const study *all) {
 static const machine *yardstick(const study *all, team threads) {
     const machine *first = NULL;
     for (const job *work = all->jobs; work < all->jobs + all->job_count; work++) {
-        if (job_runners(work, threads) < 2) continue;
+        if (work->runners[threads] < 2) continue;
         for (const trial *run = work->trials; run < work->trials + work->count; run++)
             if (run->best[threads] && (!first || run->machine < first)) first = run->machine;
     }
@@ -56,11 +54,11 @@ static podium rank_machines(const study *all, team threads) {
     if (!places.first) return places;
     const machine *end = all->machines + all->machine_count;
     for (const machine *on = all->machines; on < end; on++)
-        if (fight_overall(all, on, places.first, threads).speed > 1) places.first = on;
+        if (compare_machines(on, places.first, threads).speed > 1) places.first = on;
 
     double closest = INFINITY, furthest = 0;
     for (const machine *on = all->machines; on < end; on++) {
-        double lead = fight_overall(all, places.first, on, threads).speed;
+        double lead = compare_machines(places.first, on, threads).speed;
         if (on == places.first) continue;
         if (lead < closest) places.second = on;
         if (lead > furthest) places.last = on;
@@ -70,10 +68,10 @@ static podium rank_machines(const study *all, team threads) {
     return places;
 }
 
-static void podium_finding(document *doc, const study *all, team threads, podium places) {
+static void podium_finding(document *doc, team threads, podium places) {
     const char *setting = threads == ONE_THREAD ? "On one thread" : "On all threads";
-    duel close = fight_overall(all, places.first, places.second, threads);
-    duel far = fight_overall(all, places.first, places.last, threads);
+    shared_work close = compare_machines(places.first, places.second, threads);
+    shared_work far = compare_machines(places.first, places.last, threads);
     phrase rest = {""};
     if (places.last != places.second && far.speed > 1)
         rest = phrase_format(" It is %s as fast as the slowest, %s.", phrase_times(far.speed).text,
@@ -122,7 +120,7 @@ void ranking_findings(document *doc, const study *all) {
     for (team threads = ONE_THREAD; threads < TEAMS; threads++) {
         podium places = rank_machines(all, threads);
         if (!places.second || (threads == ALL_THREADS && !any_has_threads(all))) continue;
-        podium_finding(doc, all, threads, places);
+        podium_finding(doc, threads, places);
         ranked = true;
     }
     if (ranked)
@@ -145,10 +143,10 @@ void ranking_table(document *doc, const study *all) {
     for (const machine *on = all->machines; on < all->machines + all->machine_count; on++) {
         if (on->row->emulated) continue;
         document_row(doc, ROW_BODY);
-        document_cell(doc, "#%zu %s", on->index + 1, on->label.text);
+        document_cell(doc, "%s", numbered_label(on).text);
         size_t workloads = 0;
         for (team threads = ONE_THREAD; threads < TEAMS; threads++) {
-            duel result = fight_overall(all, on, base, threads);
+            shared_work result = compare_machines(on, base, threads);
             bool tie = result.speed == 1 && on != base;
             document_cell(doc, "%s", tie ? "no difference" : phrase_times(result.speed).text);
             if (result.workloads > workloads) workloads = result.workloads;

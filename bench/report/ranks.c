@@ -41,7 +41,7 @@ static bool is_sharded(const entry *item) { return is_current(item) && item->row
 
 /* The entries are in order of ranks. */
 static bool has_ranks(const trial *run) {
-    return run && !run->machine->row->emulated && run->entries[run->count - 1].row->ranks > 1;
+    return !run->machine->row->emulated && run->entries[run->count - 1].row->ranks > 1;
 }
 
 /* The row's speed in multiples of one process's with that many threads; NaN without such a row. */
@@ -68,11 +68,11 @@ static const result_row *widest_row(const trial *run) {
     return widest;
 }
 
-static void scaling_finding(document *doc, const study *all, const machine *on) {
+static void scaling_finding(document *doc, const machine *on) {
     const result_row *chosen = NULL;
     double gain = NAN;
-    for (size_t j = 0; j < all->job_count; j++) {
-        const trial *run = job_trial(&all->jobs[j], on);
+    for (size_t j = 0; j < on->job_count; j++) {
+        const trial *run = on->jobs[j].trials;
         const result_row *row = widest_row(run);
         if (!row || (chosen && row->params <= chosen->params)) continue;
         chosen = row;
@@ -88,12 +88,12 @@ static void scaling_finding(document *doc, const study *all, const machine *on) 
                    isnan(gain) ? "" : scaling.text);
 }
 
-static void straggler_finding(document *doc, const study *all, const machine *on) {
+static void straggler_finding(document *doc, const machine *on) {
     const result_row *worst_row = NULL;
     slowest_host worst = {.ratio = straggler_ratio};
     size_t on_several_hosts = 0, held_back = 0;
-    for (size_t j = 0; j < all->job_count; j++) {
-        const trial *run = job_trial(&all->jobs[j], on);
+    for (size_t j = 0; j < on->job_count; j++) {
+        const trial *run = on->jobs[j].trials;
         for (size_t i = 0; has_ranks(run) && i < run->count; i++) {
             if (!is_sharded(&run->entries[i])) continue;
             slowest_host slowest = find_slowest(run->entries[i].row);
@@ -114,9 +114,9 @@ static void straggler_finding(document *doc, const study *all, const machine *on
                        worst_row->ranks);
 }
 
-void ranks_findings(document *doc, const study *all, const machine *on) {
-    scaling_finding(doc, all, on);
-    straggler_finding(doc, all, on);
+void ranks_findings(document *doc, const machine *on) {
+    scaling_finding(doc, on);
+    straggler_finding(doc, on);
 }
 
 static void add_curve(curves *chart, size_t series, const trial *run, const result_row *like) {
@@ -143,8 +143,8 @@ static void ranks_plot(document *doc, const study *all, const machine *on) {
                                  "slowest rank. Up to twelve of the largest workloads."),
     };
     const trial *largest[MAX_SERIES + 1] = {0};
-    for (size_t j = 0; j < all->job_count; j++) {
-        const trial *run = job_trial(&all->jobs[j], on);
+    for (size_t j = 0; j < on->job_count; j++) {
+        const trial *run = on->jobs[j].trials;
         if (!widest_row(run)) continue;
         size_t at = MAX_SERIES;
         for (; at > 0 && (!largest[at - 1] ||
@@ -177,8 +177,8 @@ static void write_line(document *doc, const trial *run, const result_row *row) {
 
 void ranks_section(document *doc, const study *all, const machine *on) {
     size_t first = 0;
-    while (first < all->job_count && !widest_row(job_trial(&all->jobs[first], on))) first++;
-    if (first == all->job_count) return;
+    while (first < on->job_count && !widest_row(on->jobs[first].trials)) first++;
+    if (first == on->job_count) return;
     document_write(doc, BLOCK_HEADING, "Ranks on %s", on->label.text);
     ranks_plot(doc, all, on);
     document_write(doc, BLOCK_PARAGRAPH,
@@ -190,8 +190,8 @@ void ranks_section(document *doc, const study *all, const machine *on) {
     document_row(doc, ROW_HEAD);
     document_cells(doc, (const char *[]){"", "ranks × threads", "hosts", "a step", "over one rank",
                                          "over one process", "straggler", NULL});
-    for (const job *work = &all->jobs[first]; work < all->jobs + all->job_count; work++) {
-        const trial *run = job_trial(work, on);
+    for (const job *work = &on->jobs[first]; work < on->jobs + on->job_count; work++) {
+        const trial *run = work->trials;
         if (!has_ranks(run)) continue;
         document_group(doc, phrase_job(work->row).text);
         for (const entry *item = run->entries; item < run->entries + run->count; item++)

@@ -29,7 +29,7 @@ void peers_findings(document *doc, const study *all, const machine *on);
 void peers_section(document *doc, const study *all, const machine *on);
 
 /* ranks.c: scaling over MPI ranks. */
-void ranks_findings(document *doc, const study *all, const machine *on);
+void ranks_findings(document *doc, const machine *on);
 void ranks_section(document *doc, const study *all, const machine *on);
 
 #endif

@@ -23,6 +23,10 @@ bool is_current(const entry *item) {
     return !item->superseded && !item->row->emulated && !is_peer(item->row);
 }
 
+static uint64_t team_size(const machine *on, team threads) {
+    return threads == ONE_THREAD ? 1 : on->all_threads;
+}
+
 /* ---- Order ---- */
 
 static int compare_counts(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
@@ -86,7 +90,8 @@ static void group_entries(study *all) {
             all->specs[all->spec_count - 1].count++;
         }
         if (new_job || item[-1].machine != item->machine) {
-            all->trials[all->trial_count++] = (trial){.machine = item->machine, .entries = item};
+            all->trials[all->trial_count++] = (trial){
+                .machine = item->machine, .job = &all->jobs[all->job_count - 1], .entries = item};
             all->jobs[all->job_count - 1].count++;
         } else {
             item->superseded = compare_cases(item[-1].row, row) == 0;
@@ -111,6 +116,38 @@ static const result_row *best_row(const trial *run, uint64_t threads) {
     bool misleads = best && strcmp(best->variant, "scalar") == 0 &&
                     strcmp(run->machine->best_variant, "scalar") != 0;
     return misleads ? NULL : best;
+}
+
+static void choose_best_rows(study *all) {
+    for (trial *run = all->trials; run < all->trials + all->trial_count; run++) {
+        job *work = &all->jobs[run->job - all->jobs];
+        for (team threads = ONE_THREAD; threads < TEAMS; threads++) {
+            run->best[threads] = best_row(run, team_size(run->machine, threads));
+            if (run->best[threads] && work->runners[threads]++ == 0) all->timed_jobs[threads]++;
+        }
+    }
+}
+
+/* So that a pass over one machine costs only its own rows, however many the others have. */
+static void share_out_jobs(study *all) {
+    const trial *end = all->trials + all->trial_count;
+    for (const trial *run = all->trials; run < end; run++)
+        all->machines[run->machine->index].job_count++;
+    for (machine *on = all->machines; on < all->machines + all->machine_count; on++) {
+        on->specs = cli_allocate(on->job_count, sizeof *on->specs);
+        on->jobs = cli_allocate(on->job_count, sizeof *on->jobs);
+        on->job_count = 0;
+    }
+    for (const trial *run = all->trials; run < end; run++) {
+        machine *on = &all->machines[run->machine->index];
+        job *own = &on->jobs[on->job_count++];
+        *own = *run->job;
+        own->trials = run;
+        own->count = 1;
+        if (own == on->jobs || compare_specs(own[-1].row, own->row) != 0)
+            on->specs[on->spec_count++] = (spec){.row = own->row, .jobs = own};
+        on->specs[on->spec_count - 1].count++;
+    }
 }
 
 static bool is_plain_adam(const spec *rule) {
@@ -141,15 +178,17 @@ bool study_build(study *all, const result_set *set) {
     qsort(all->entries, all->entry_count, sizeof(entry), compare_entries);
     group_entries(all);
     machines_choose_variants(all);
-    for (trial *run = all->trials; run < all->trials + all->trial_count; run++) {
-        run->best[ONE_THREAD] = best_row(run, 1);
-        run->best[ALL_THREADS] = best_row(run, run->machine->all_threads);
-    }
+    choose_best_rows(all);
+    share_out_jobs(all);
     all->featured = choose_featured(all);
     return true;
 }
 
 void study_free(study *all) {
+    for (size_t i = 0; i < all->machine_count; i++) {
+        free(all->machines[i].specs);
+        free(all->machines[i].jobs);
+    }
     free(all->machines);
     free(all->specs);
     free(all->jobs);
@@ -166,6 +205,20 @@ static int compare_row_to_job(const void *row, const void *work) {
 
 const job *study_job(const study *all, const result_row *like) {
     return bsearch(like, all->jobs, all->job_count, sizeof(job), compare_row_to_job);
+}
+
+static int compare_row_to_spec(const void *row, const void *rule) {
+    return compare_specs(row, ((const spec *)rule)->row);
+}
+
+const spec *study_spec(const study *all, const result_row *like) {
+    return bsearch(like, all->specs, all->spec_count, sizeof(spec), compare_row_to_spec);
+}
+
+spec machine_spec(const machine *on, const spec *rule) {
+    const spec *own =
+        bsearch(rule->row, on->specs, on->spec_count, sizeof(spec), compare_row_to_spec);
+    return own ? *own : (spec){.row = rule->row, .jobs = on->jobs};
 }
 
 static int compare_machine_to_trial(const void *on, const void *run) {
@@ -209,8 +262,12 @@ const result_row *trial_partner(const trial *run, const result_row *like, const 
     return found ? found->row : NULL;
 }
 
+phrase numbered_label(const machine *on) {
+    return phrase_format("#%zu %s", on->index + 1, on->label.text);
+}
+
 phrase team_name(const machine *on, team threads) {
-    return phrase_count(threads == ONE_THREAD ? 1 : on->all_threads, "thread");
+    return phrase_count(team_size(on, threads), "thread");
 }
 
 bool has_team(const machine *on, team threads) {
@@ -221,12 +278,6 @@ bool any_has_threads(const study *all) {
     for (size_t i = 0; i < all->machine_count; i++)
         if (has_team(&all->machines[i], ALL_THREADS)) return true;
     return false;
-}
-
-size_t job_runners(const job *work, team threads) {
-    size_t count = 0;
-    for (size_t i = 0; i < work->count; i++) count += work->trials[i].best[threads] != NULL;
-    return count;
 }
 
 const result_row *trial_next_team(const trial *run, const result_row *after) {

@@ -10,6 +10,9 @@ enum { MAX_MACHINES = 1000, MAX_PEERS = 16 };
 
 typedef enum { ONE_THREAD, ALL_THREADS, TEAMS } team;
 
+typedef struct job job;
+typedef struct spec spec;
+
 typedef struct {
     const result_row *row; /* its row with the fewest threads, whose caches are one core's */
     size_t index;          /* in the order of the files */
@@ -18,6 +21,11 @@ typedef struct {
     uint64_t all_threads; /* the most that it ran in one process, within its cores */
     const char *peers[MAX_PEERS];
     size_t peer_count;
+
+    /* The study as if no other machine were in it: each of these jobs has one trial, its own. */
+    spec *specs;
+    job *jobs;
+    size_t spec_count, job_count;
 } machine;
 
 typedef struct {
@@ -28,25 +36,27 @@ typedef struct {
 
 typedef struct {
     const machine *machine;
+    const job *job;       /* with every machine's trial */
     const entry *entries; /* by ranks, threads, pin, variant, and newest first */
     size_t count;
     const result_row *best[TEAMS]; /* one process, best variant; NULL if not run, or emulated */
 } trial;
 
 /* One size or model under one spec. */
-typedef struct {
+struct job {
     const result_row *row; /* any of its rows */
     bool is_model;         /* or anything else that is no point on a curve of sizes */
     bool is_special;       /* on awkward data, as in "flat+subnormal" */
     const trial *trials;   /* by machine */
     size_t count;
-} job;
+    size_t runners[TEAMS]; /* how many of the study's machines have a best row */
+};
 
-typedef struct {
+struct spec {
     const result_row *row; /* any of its rows */
     const job *jobs;       /* sizes, then models, each smallest first */
     size_t count;
-} spec;
+};
 
 typedef struct {
     machine *machines;
@@ -55,8 +65,9 @@ typedef struct {
     trial *trials;
     entry *entries;
     size_t machine_count, spec_count, job_count, trial_count, entry_count;
-    size_t timed_machines; /* that aren't emulated */
-    const spec *featured;  /* where there is room for only one */
+    size_t timed_machines;    /* that aren't emulated */
+    size_t timed_jobs[TEAMS]; /* that have any runner */
+    const spec *featured;     /* where there is room for only one */
 } study;
 
 /* The study points into the set. False, with a message, past MAX_MACHINES or MAX_PEERS. */
@@ -86,12 +97,13 @@ int compare_specs(const result_row *a, const result_row *b);
 int compare_jobs(const result_row *a, const result_row *b);
 
 /* These return NULL for what isn't there, and accept it too. */
+const spec *study_spec(const study *all, const result_row *like);
 const job *study_job(const study *all, const result_row *like);
 const trial *job_trial(const job *work, const machine *on);
 const result_row *job_best(const job *work, const machine *on, team threads);
 
-/* How many machines have a best row for the job. */
-size_t job_runners(const job *work, team threads);
+/* The machine's own part of a spec, which has no jobs if it ran none. */
+spec machine_spec(const machine *on, const spec *rule);
 
 /* The newest entry with the ranks, threads, pin and variant of `like`. */
 const entry *trial_case(const trial *run, const result_row *like);
@@ -106,6 +118,9 @@ const entry *trial_setup_end(const trial *run, const entry *first);
 /* The best row in one process with the next thread count above that of `after`, or with the
  * lowest if that is NULL. */
 const result_row *trial_next_team(const trial *run, const result_row *after);
+
+/* "#2 name". */
+phrase numbered_label(const machine *on);
 
 /* "1 thread", or the machine's count for ALL_THREADS. */
 phrase team_name(const machine *on, team threads);

@@ -99,7 +99,7 @@ void summary_section(document *doc, const study *all, const machine *on) {
                    on->best_variant, team_name(on, widest_team(on)).text);
     document_table(doc, 1);
     write_head(doc, on);
-    for (const spec *rule = all->specs; rule < all->specs + all->spec_count; rule++) {
+    for (const spec *rule = on->specs; rule < on->specs + on->spec_count; rule++) {
         document_group(doc, phrase_spec(rule->row).text);
         for (size_t level = 0; level < LEVELS; level++)
             write_line(doc, place_of_level(rule, level), on);

@@ -5,6 +5,8 @@
 #include "place.h"
 #include "sections.h"
 
+/* Every spec in this file is one machine's own. */
+
 /* Where the level of `inside` ends, before the next size: at its cache's size, if that is known. */
 static double level_end(const result_row *inside, size_t level, const result_row *next) {
     const uint64_t cache_bytes[LEVELS] = {inside->l1_bytes, inside->l2_bytes, inside->l3_bytes};
@@ -14,10 +16,10 @@ static double level_end(const result_row *inside, size_t level, const result_row
     return fmin(fmax(end, from), to);
 }
 
-static void mark_levels(curves *chart, const spec *rule, const machine *on, team threads) {
+static void mark_levels(curves *chart, const spec *rule, team threads) {
     const result_row *next = NULL;
     for (size_t i = rule->count; i-- > 0;) {
-        const result_row *row = job_best(&rule->jobs[i], on, threads);
+        const result_row *row = rule->jobs[i].trials->best[threads];
         if (!row || rule->jobs[i].is_model) continue;
         size_t level = 0;
         while (level_names[level] != row->level) level++;
@@ -32,8 +34,8 @@ static size_t list_variants(const spec *rule, const machine *on, const char **va
     size_t count = 0;
     variants[count++] = on->best_variant;
     for (const job *work = rule->jobs; work < rule->jobs + rule->count; work++) {
-        const trial *run = job_trial(work, on);
-        for (size_t i = 0; run && i < run->count && count < MAX_SERIES; i++) {
+        const trial *run = work->trials;
+        for (size_t i = 0; i < run->count && count < MAX_SERIES; i++) {
             size_t known = 0;
             while (known < count && strcmp(variants[known], run->entries[i].row->variant) != 0)
                 known++;
@@ -43,19 +45,18 @@ static size_t list_variants(const spec *rule, const machine *on, const char **va
     return count;
 }
 
-static void add_sizes(curves *chart, const spec *rule, const machine *on, team threads,
-                      size_t series, const char *variant) {
+static void add_sizes(curves *chart, const spec *rule, team threads, size_t series,
+                      const char *variant) {
     for (const job *work = rule->jobs; work < rule->jobs + rule->count && !work->is_model; work++) {
-        const result_row *best = job_best(work, on, threads);
+        const result_row *best = work->trials->best[threads];
         if (!best) continue;
-        double speed = variant ? throughput(trial_partner(job_trial(work, on), best, variant))
+        double speed = variant ? throughput(trial_partner(work->trials, best, variant))
                                : throughput(best) / best->ceiling_fraction;
         curves_add(chart, threads, series, (double)best->params, speed);
     }
 }
 
-static void throughput_plot(document *doc, const study *all, const machine *on) {
-    const spec *rule = all->featured;
+static void throughput_plot(document *doc, const study *all, const machine *on, const spec *rule) {
     curves chart = {.x_label = "parameters", .y_label = throughput_label, .x_is_size = true};
     chart.texts = (chart_texts){
         .file = chart_file("throughput", all, on),
@@ -70,11 +71,11 @@ static void throughput_plot(document *doc, const study *all, const machine *on) 
     chart.series[SERIES_LIMIT] = phrase_format("ceiling");
     for (team threads = ONE_THREAD; threads < TEAMS && has_team(on, threads); threads++) {
         chart.texts.panels[threads] = team_name(on, threads);
-        mark_levels(&chart, rule, on, threads);
-        add_sizes(&chart, rule, on, threads, SERIES_LIMIT, NULL);
+        mark_levels(&chart, rule, threads);
+        add_sizes(&chart, rule, threads, SERIES_LIMIT, NULL);
         for (size_t i = count; i-- > 0;) {
             chart.series[i] = phrase_format("%s", variants[i]);
-            add_sizes(&chart, rule, on, threads, i, variants[i]);
+            add_sizes(&chart, rule, threads, i, variants[i]);
         }
     }
     curves_draw(doc, &chart);
@@ -86,13 +87,12 @@ static void speedup_plot(document *doc, const study *all, const machine *on) {
                     .x_is_size = true,
                     .y_from_zero = true};
     size_t series = 0, left_out = 0;
-    for (const spec *rule = all->specs; rule < all->specs + all->spec_count; rule++) {
+    for (const spec *rule = on->specs; rule < on->specs + on->spec_count; rule++) {
         size_t points = chart.count;
         for (size_t i = 0; i < rule->count && !rule->jobs[i].is_model; i++) {
-            const trial *run = job_trial(&rule->jobs[i], on);
-            if (run)
-                curves_add(&chart, 0, series, (double)rule->jobs[i].row->params,
-                           speedup_over_scalar(run, run->best[ONE_THREAD]));
+            const trial *run = rule->jobs[i].trials;
+            curves_add(&chart, 0, series, (double)rule->jobs[i].row->params,
+                       speedup_over_scalar(run, run->best[ONE_THREAD]));
         }
         if (chart.count == points) continue;
         if (series < MAX_SERIES) {
@@ -114,8 +114,7 @@ static void speedup_plot(document *doc, const study *all, const machine *on) {
     curves_draw(doc, &chart);
 }
 
-static void threads_plot(document *doc, const study *all, const machine *on) {
-    const spec *rule = all->featured;
+static void threads_plot(document *doc, const study *all, const machine *on, const spec *rule) {
     curves chart = {.x_label = "threads", .y_label = "times as fast as one thread"};
     chart.texts = (chart_texts){
         .file = chart_file("threads", all, on),
@@ -127,8 +126,8 @@ static void threads_plot(document *doc, const study *all, const machine *on) {
     };
     const trial *largest[LEVELS] = {0};
     for (size_t i = 0; i < rule->count && !rule->jobs[i].is_model; i++) {
-        const trial *run = job_trial(&rule->jobs[i], on);
-        if (!run || !run->best[ONE_THREAD] || !run->best[ALL_THREADS]) continue;
+        const trial *run = rule->jobs[i].trials;
+        if (!run->best[ONE_THREAD] || !run->best[ALL_THREADS]) continue;
         for (size_t level = 0; level < LEVELS; level++)
             if (run->best[ONE_THREAD]->level == level_names[level]) largest[level] = run;
     }
@@ -149,7 +148,8 @@ static void threads_plot(document *doc, const study *all, const machine *on) {
 
 void summary_plots(document *doc, const study *all, const machine *on) {
     if (!document_wants_plots(doc)) return;
-    throughput_plot(doc, all, on);
+    spec featured = machine_spec(on, all->featured);
+    throughput_plot(doc, all, on, &featured);
     speedup_plot(doc, all, on);
-    threads_plot(doc, all, on);
+    threads_plot(doc, all, on, &featured);
 }

@@ -33,6 +33,15 @@ machines_meet_on_their_best_variants() {
     has out "Checksums agree: the machines computed the same weights"
 }
 
+many_machines_get_a_line_each_where_they_ran() {
+    for n in 1 2 3 4 5 6 7 8 9 10 11 12; do made_up name="m$n" slowdown=2 | grep -v ,adam,; done >a.csv
+    { made_up name=slow slowdown=2 && made_up name=fast; } >>a.csv
+    run 0 a.csv
+    has out "adam L1 #13 slow 1 thread 0.400 2.00× L1 #14 fast 1 thread 0.200 best L2 #13"
+    has out "gpt2 #14 fast 4 threads 0.500 best"
+    has out "m7 lacks 12 workloads that others ran (adam, adam:state=int8)"
+}
+
 a_difference_within_noise_is_none() {
     made_up name=a >a.csv
     for noise in "slowdown=1.04" "slowdown=1.2 spread=0.2"; do
@@ -157,6 +166,7 @@ bad_usage_exits_2() {
 }
 
 check one_machine_gets_a_summary machines_meet_on_their_best_variants \
+    many_machines_get_a_line_each_where_they_ran \
     a_difference_within_noise_is_none machines_without_common_work_are_not_ranked \
     scalar_rows_never_stand_in_for_a_vector_variant a_differing_checksum_is_named \
     emulated_rows_are_never_ranked the_newest_run_of_a_case_counts params_extrapolates_from_dram \

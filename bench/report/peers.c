@@ -20,20 +20,42 @@ static phrase verdict(const heat *result) {
                          result->through_f32 ? " (f32)" : "");
 }
 
-/* Only like against like: a compact format's gain over a peer's f32 step would flatter us here. */
-static void peer_finding(document *doc, const study *all, const machine *on, size_t peer,
-                         const race *races, size_t count) {
-    size_t faster = 0, tied = 0;
-    mean speedup = {0};
+/* Our worst result among these peers, so that a loss to any of them is a loss; NULL if none ran. A
+ * peer's own row comes before any f32 stand-in. */
+static const heat *hardest(const race *line, size_t first_peer, size_t end_peer) {
     const heat *worst = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const heat *result = &races[i].heats[peer];
-        if (!result->theirs || result->through_f32) continue;
-        mean_add(&speedup, result->speedup);
-        faster += result->speedup > 1;
-        tied += result->speedup == 1;
-        if (!worst || result->speedup < worst->speedup) worst = result;
+    for (const heat *result = line->heats + first_peer; result < line->heats + end_peer; result++) {
+        if (!result->theirs) continue;
+        if (!worst || (result->through_f32 == worst->through_f32 ? result->speedup < worst->speedup
+                                                                 : worst->through_f32))
+            worst = result;
     }
+    return worst;
+}
+
+typedef struct {
+    mean speedup;
+    size_t faster, tied;
+    const heat *worst;
+} score;
+
+/* Only like against like: a compact format's gain over a peer's f32 step would flatter us here. */
+static score score_races(const race *races, size_t count, size_t first_peer, size_t end_peer) {
+    score total = {0};
+    for (size_t i = 0; i < count; i++) {
+        const heat *result = hardest(&races[i], first_peer, end_peer);
+        if (!result || result->through_f32) continue;
+        mean_add(&total.speedup, result->speedup);
+        total.faster += result->speedup > 1;
+        total.tied += result->speedup == 1;
+        if (!total.worst || result->speedup < total.worst->speedup) total.worst = result;
+    }
+    return total;
+}
+
+static void score_finding(document *doc, const study *all, const machine *on, const char *rival,
+                          score total) {
+    const heat *worst = total.worst;
     if (!worst) return;
     phrase place = all->timed_machines > 1 ? phrase_format(" on %s", on->label.text) : (phrase){""};
     phrase behind = {""};
@@ -43,16 +65,19 @@ static void peer_finding(document *doc, const study *all, const machine *on, siz
     document_write(doc, BLOCK_FINDING,
                    "Against %s%s, gradstep averages %s the speed over %s: faster in %zu, tied "
                    "in %zu, slower in %zu%s.",
-                   on->peers[peer], place.text, phrase_times(mean_value(speedup)).text,
-                   phrase_count(speedup.count, "case").text, faster, tied,
-                   speedup.count - faster - tied, behind.text);
+                   rival, place.text, phrase_times(mean_value(total.speedup)).text,
+                   phrase_count(total.speedup.count, "case").text, total.faster, total.tied,
+                   total.speedup.count - total.faster - total.tied, behind.text);
 }
 
 void peers_findings(document *doc, const study *all, const machine *on) {
     size_t count = 0;
     race *races = races_find(all, on, &count);
+    if (on->peer_count > 1)
+        score_finding(doc, all, on, "the fastest peer in each case",
+                      score_races(races, count, 0, on->peer_count));
     for (size_t peer = 0; peer < on->peer_count; peer++)
-        peer_finding(doc, all, on, peer, races, count);
+        score_finding(doc, all, on, on->peers[peer], score_races(races, count, peer, peer + 1));
     free(races);
 }
 
@@ -102,10 +127,16 @@ static void peers_plot(document *doc, const study *all, const machine *on, const
     bars_draw(doc, &chart);
 }
 
+static void write_verdict(document *doc, const heat *result) {
+    document_cell(doc, "%s", verdict(result).text);
+    if (result->speedup > 1) document_mark_cell(doc);
+}
+
 static void peers_table(document *doc, const machine *on, const race *races, size_t count) {
     document_table(doc, 1);
     document_row(doc, ROW_HEAD);
     document_cells(doc, (const char *[]){"", "gradstep", NULL});
+    if (on->peer_count > 1) document_cell(doc, "over fastest");
     for (size_t p = 0; p < on->peer_count; p++)
         document_cells(doc, (const char *[]){on->peers[p], "speed-up", NULL});
     for (size_t i = 0; i < count; i++) {
@@ -115,6 +146,7 @@ static void peers_table(document *doc, const machine *on, const race *races, siz
         document_row(doc, ROW_BODY);
         document_cell(doc, "%s", case_name(on, ours).text);
         document_cell(doc, "%s", units_number(ours->ns_per_param).text);
+        if (on->peer_count > 1) write_verdict(doc, hardest(&races[i], 0, on->peer_count));
         for (const heat *result = races[i].heats; result < races[i].heats + on->peer_count;
              result++) {
             if (!result->theirs) {
@@ -122,8 +154,7 @@ static void peers_table(document *doc, const machine *on, const race *races, siz
                 continue;
             }
             document_cell(doc, "%s", units_number(result->theirs->ns_per_param).text);
-            document_cell(doc, "%s", verdict(result).text);
-            if (result->speedup > 1) document_mark_cell(doc);
+            write_verdict(doc, result);
         }
     }
     document_end_table(doc);
@@ -139,8 +170,8 @@ void peers_section(document *doc, const study *all, const machine *on) {
         peers_plot(doc, all, on, races, count, false);
         document_write(doc, BLOCK_PARAGRAPH,
                        "Nanoseconds a parameter, and gradstep's speed-up within the same run; a "
-                       "tie is a difference within noise. (f32): the peer has no such compact "
-                       "format, so its f32 step stands in.");
+                       "tie is a difference within noise, and counts as 1× in the averages. (f32): "
+                       "the peer has no such compact format, so its f32 step stands in.");
         peers_table(doc, on, races, count);
     } else {
         document_write(doc, BLOCK_PARAGRAPH,

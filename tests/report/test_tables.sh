@@ -130,6 +130,19 @@ a_faster_peer_is_admitted_but_is_not_our_variant() {
     has out "adam L1 0.200"
 }
 
+the_fastest_peer_of_each_case_comes_first() {
+    {
+        made_up peer=slow | edit '$c["variant"] == "slow" { $c["ns_per_param"] = $c["ns_low"] = $c["ns_high"] = 9 }'
+        made_up peer=quick | edit '$c["variant"] != "quick" || $c["rule"] != "adam" || $c["params"] > 4096 { next }
+            { $c["ns_per_param"] = $c["ns_low"] = $c["ns_high"] = $c["params"] == 1024 ? 0.1 : 0.2 }'
+    } >a.csv
+    run 0 a.csv
+    has out "Against the fastest peer in each case, gradstep averages"
+    has out "40 cases: faster in 36, tied in 2, slower in 2, at worst 0.50× (adam, 1K, 1 thread). - Against slow"
+    has out "1K, 1 thread 0.200 0.50× 9.00 45.0× 0.100 0.50×"
+    has out "4K, 1 thread 0.200 tie 9.00 45.0× 0.200 tie"
+}
+
 peers_are_compared_within_their_own_run() {
     made_up peer=rival >race.csv
     made_up date=2027-02-01T00:00:00Z slowdown=0.5 >later.csv
@@ -171,5 +184,6 @@ check one_machine_gets_a_summary machines_meet_on_their_best_variants \
     scalar_rows_never_stand_in_for_a_vector_variant a_differing_checksum_is_named \
     emulated_rows_are_never_ranked the_newest_run_of_a_case_counts params_extrapolates_from_dram \
     peers_stand_beside_us a_faster_peer_is_admitted_but_is_not_our_variant \
+    the_fastest_peer_of_each_case_comes_first \
     peers_are_compared_within_their_own_run ranks_scale_and_a_straggler_is_named \
     results_of_format_1_stay_readable bad_usage_exits_2

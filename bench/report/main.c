@@ -12,6 +12,7 @@
 #include "output_file.h"
 #include "projection.h"
 #include "sections.h"
+#include "spelling.h"
 
 static const char help[] =
     "Usage: gradstep-report [OPTION]... FILE...\n"
@@ -118,7 +119,7 @@ static request parse_request(int argc, char **argv) {
     return asked;
 }
 
-static void load(char **paths, result_set *set, study *all) {
+static void load(char **paths, result_set *set) {
     for (size_t i = 0; paths[i]; i++) {
         bool is_stdin = strcmp(paths[i], "-") == 0;
         FILE *in = is_stdin ? stdin : fopen(paths[i], "r");
@@ -127,7 +128,17 @@ static void load(char **paths, result_set *set, study *all) {
             cli_exit(CLI_BAD_INPUT, "%s", set->error);
         if (!is_stdin) fclose(in);
     }
-    if (!study_build(all, set)) exit(CLI_BAD_INPUT);
+}
+
+/* Both sides share one set, so that their names are spelled alike. */
+static void load_studies(const request *asked, result_set *set, study *baseline, study *all) {
+    load(asked->baselines, set);
+    size_t old_rows = set->count;
+    load(asked->files, set);
+    spelling_unify(set);
+    if ((old_rows && !study_build(baseline, set->rows, old_rows)) ||
+        !study_build(all, set->rows + old_rows, set->count - old_rows))
+        exit(CLI_BAD_INPUT);
 }
 
 /* --html before a wildcard would otherwise write the page over the first machine's results. */
@@ -234,10 +245,9 @@ int main(int argc, char **argv) {
     request asked = parse_request(argc, argv);
     if (asked.html) refuse_to_replace_results(asked.html);
 
-    result_set rows = {0}, baseline_rows = {0};
+    result_set rows = {0};
     study all = {0}, baseline = {0};
-    if (asked.baseline_count) load(asked.baselines, &baseline_rows, &baseline);
-    load(asked.files, &rows, &all);
+    load_studies(&asked, &rows, &baseline, &all);
     if (asked.rule) all.featured = projection_find_spec(&all, asked.rule);
     if (asked.params) projection_check(&all, asked.params);
 
@@ -246,7 +256,6 @@ int main(int argc, char **argv) {
     study_free(&all);
     study_free(&baseline);
     results_free(&rows);
-    results_free(&baseline_rows);
     free(asked.baselines);
     return cli_end(status);
 }

@@ -29,6 +29,7 @@ gradstep_report = executable(
   'ranking.c',
   'ranks.c',
   'robust.c',
+  'spelling.c',
   'study.c',
   'summary.c',
   'summary_plots.c',

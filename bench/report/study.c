@@ -171,9 +171,9 @@ static const spec *choose_featured(const study *all) {
     return featured;
 }
 
-bool study_build(study *all, const result_set *set) {
-    *all = (study){.entries = cli_allocate(set->count, sizeof(entry)), .entry_count = set->count};
-    for (size_t i = 0; i < set->count; i++) all->entries[i].row = &set->rows[i];
+bool study_build(study *all, const result_row *rows, size_t count) {
+    *all = (study){.entries = cli_allocate(count, sizeof(entry)), .entry_count = count};
+    for (size_t i = 0; i < count; i++) all->entries[i].row = &rows[i];
     if (!machines_identify(all)) return false;
     qsort(all->entries, all->entry_count, sizeof(entry), compare_entries);
     group_entries(all);

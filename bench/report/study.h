@@ -70,8 +70,8 @@ typedef struct {
     const spec *featured;     /* where there is room for only one */
 } study;
 
-/* The study points into the set. False, with a message, past MAX_MACHINES or MAX_PEERS. */
-bool study_build(study *all, const result_set *set);
+/* The study points into the rows. False, with a message, past MAX_MACHINES or MAX_PEERS. */
+bool study_build(study *all, const result_row *rows, size_t count);
 void study_free(study *all);
 
 /* Whether the machine has timings to show on that team, which for ALL_THREADS needs several. */

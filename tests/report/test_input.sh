@@ -38,6 +38,22 @@ concatenated_files_give_the_same_report() {
     cmp -s out clean || fail "concatenating changes the report"
 }
 
+letter_case_makes_no_new_name() {
+    made_up name=Büro peer=rival >a.csv
+    run 0 a.csv
+    mv out clean
+    edit 'BEGIN { split("rule variant machine cpu arch options pin workload", names, " ") }
+        { $c["rule"] = toupper($c["rule"]); sub(/,flat,/, ",Flat,"); sub(/,avx2,/, ",AVX2,") }
+        NR > 9 && $c["threads"] > 1 { for (i in names) $c[names[i]] = toupper($c[names[i]]); sub(/ü/, "Ü") }' \
+        <a.csv >b.csv
+    run 0 b.csv
+    cmp -s out clean || fail "letter case changes the report"
+    { made_up name=a && made_up name=b; } >old.csv
+    tr '[:lower:]' '[:upper:]' <old.csv >new.csv
+    run 0 --baseline old.csv new.csv
+    has out "0 only in the baseline, 0 only in the new run"
+}
+
 refuses() {
     run 2 bad.csv
     has err "bad.csv:$1"
@@ -66,4 +82,4 @@ bad_files_give_file_line_and_cause() {
 }
 
 check saved_files_give_the_same_report concatenated_files_give_the_same_report \
-    bad_files_give_file_line_and_cause
+    letter_case_makes_no_new_name bad_files_give_file_line_and_cause

@@ -147,6 +147,8 @@ static bool run_gnuplot(FILE *program, FILE *picture) {
     /* A user's ~/.gnuplot could redirect the output or turn markup back on. */
     char name[] = "gnuplot", option[] = "--default-settings";
     char *arguments[] = {name, option, NULL};
+    /* In any other encoding, it warns that it can't convert its degree sign. */
+    setenv("LC_ALL", "C.UTF-8", 1);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     /* In this order, since the picture has descriptor 0 if standard input was closed. */
@@ -199,7 +201,12 @@ static plot_format format_of(const char *path) {
     return FORMAT_UNKNOWN;
 }
 
-bool plot_check_path(const char *path) { return format_of(path) != FORMAT_UNKNOWN; }
+bool plot_check_path(const char *path) {
+    output_file file;
+    if (format_of(path) == FORMAT_UNKNOWN || !output_file_open(&file, path)) return false;
+    output_file_discard(&file);
+    return true;
+}
 
 bool plot_save(plot *figure, const char *path) {
     plot_format format = format_of(path);

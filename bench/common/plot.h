@@ -46,7 +46,7 @@ void plot_end_row(plot *figure);
 
 /* The three below say why on standard error when they return false. */
 
-/* Whether plot_save knows the path's extension, so that a program can refuse before its work. */
+/* Whether plot_save knows the extension and can write there: ask before long work. */
 bool plot_check_path(const char *path);
 
 /* Writes .svg or .png; or .gp, the script with its data, for people to adapt. */

@@ -178,7 +178,7 @@ static void judge_pool(document *doc, judgement *court, const pair *pool, size_t
     if (emulated) return;
     document_cell(doc, "%+.1f%%", 100 * expm1(time));
     document_cell(doc, "%.1f%%", 100 * expm1(noise));
-    document_cell(doc, "%+.1f%%", 100 * expm1(-share));
+    document_cell(doc, "%+.1f%%", 100 * (exp(-share) - 1));
 }
 
 static void judge_pools(document *doc, judgement *court, const study *fresh, const pair *pairs,

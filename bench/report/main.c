@@ -224,7 +224,7 @@ static bool write_plots(const request *asked, const study *all) {
 
 static int write_outputs(const request *asked, const study *baseline, const study *all) {
     output_file html = {0};
-    if (asked->html && !output_file_open(&html, asked->html)) return CLI_FAILED;
+    if (asked->html && !output_file_open(&html, asked->html)) return CLI_BAD_INPUT;
     int status = 0;
     if (html.stream != stdout)
         status = write_document(&(document){.kind = DOCUMENT_TERMINAL, .out = stdout}, asked,

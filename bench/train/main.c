@@ -5,19 +5,12 @@
 #include "compare.h"
 #include "output_file.h"
 
-static bool can_save_plot(const char *path) {
-    output_file file;
-    if (!plot_check_path(path) || !output_file_open(&file, path)) return false;
-    output_file_discard(&file);
-    return true;
-}
-
 int main(int argc, char **argv) {
     cli_begin("gradstep-train");
     train_options options = options_parse(argc, argv);
 
     output_file csv_file = {0};
-    if (options.plot && !can_save_plot(options.plot)) exit(CLI_BAD_INPUT);
+    if (options.plot && !plot_check_path(options.plot)) exit(CLI_BAD_INPUT);
     if (options.out && !output_file_open(&csv_file, options.out)) exit(CLI_BAD_INPUT);
     csv_writer csv = {.out = csv_file.stream};
     plot figure;

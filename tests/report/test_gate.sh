@@ -35,6 +35,7 @@ the_limit_is_the_users() {
     gate 0 31
     gate 1 29
     has out "sgd avx2 SLOWER 18 +30.0% 0.0% -23.1%"
+    has out "sgd scalar ok 18 +0.0% 0.0% +0.0%"
 }
 
 both_time_and_share_must_worsen() {

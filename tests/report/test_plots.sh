@@ -8,7 +8,7 @@ need_gnuplot
 
 the_page_opens_with_findings_and_needs_nothing_else() {
     made_up peer=rival >a.csv
-    run 0 a.csv --html a.html --params 7B
+    (export LC_ALL=C && run 0 a.csv --html a.html --params 7B)
     [ ! -s err ] || fail "gnuplot complained"
     has a.html "</h1> <p class='finding'>In L2, one thread runs adam"
     has a.html "Extrapolated to 7B parameters, one adam step takes 3.50 s on alpha"
@@ -61,7 +61,7 @@ the_page_never_replaces_results() {
     cp a.csv b.csv
     run 2 --html a.csv b.csv
     cmp -s a.csv b.csv || fail "results were lost"
-    run 1 a.csv --html missing/a.html
+    run 2 a.csv --html missing/a.html
 }
 
 check the_page_opens_with_findings_and_needs_nothing_else names_stay_text \

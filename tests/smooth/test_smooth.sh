@@ -54,8 +54,10 @@ bad_input_names_its_cause() {
     has err 'no column "t" (columns: d,v)'
     for beta in 1 -0.1 nan 0.9x "0.9," 0.9,0.9; do run 2 "$year" --column day --beta "$beta"; done
     run 2 "$year" --column day --beta 0.9 --start late
-    run 2 "$year" --column day --beta 0.9 --plot a.bmp
-    [ ! -s out ] || fail "work before the refusal"
+    for plot in a.bmp missing/a.svg; do
+        run 2 "$year" --column day --beta 0.9 --plot "$plot"
+        [ ! -s out ] || fail "work before the refusal"
+    done
     printf 'd,v\n1,2\nv,e\n3,4\n' >in.csv
     run 2 in.csv --column v --beta 0.9
     has err "in.csv:3: a second header"

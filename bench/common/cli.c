@@ -67,6 +67,20 @@ void *cli_reallocate(void *memory, size_t count, size_t element_bytes) {
     return allocated(reallocarray(memory, count ? count : 1, element_bytes), count, element_bytes);
 }
 
+void *cli_make_room(void *array, size_t count, size_t *capacity, size_t element_bytes) {
+    if (count < *capacity) return array;
+    *capacity = 2 * count + 1;
+    return cli_reallocate(array, *capacity, element_bytes);
+}
+
+FILE *cli_open_input(const char *path, const char **name) {
+    bool is_stdin = strcmp(path, "-") == 0;
+    FILE *in = is_stdin ? stdin : fopen(path, "r");
+    if (!in) cli_exit(CLI_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    *name = is_stdin ? "standard input" : path;
+    return in;
+}
+
 uint64_t cli_count(const char *option, const char *text, uint64_t lowest, uint64_t highest) {
     char *end = NULL;
     errno = 0;

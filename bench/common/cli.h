@@ -3,6 +3,7 @@
 #define CLI_H
 
 #include <gradstep.h>
+#include <stdio.h>
 
 /* Exit statuses besides 0: a failed run or check; bad usage or input. */
 enum { CLI_FAILED = 1, CLI_BAD_INPUT = 2 };
@@ -23,6 +24,13 @@ _Noreturn void cli_exit_with_hint(void);
 /* calloc and reallocarray that never return NULL: they exit with CLI_FAILED. */
 void *cli_allocate(size_t count, size_t element_bytes);
 void *cli_reallocate(void *memory, size_t count, size_t element_bytes);
+
+/* Returns the array of `count` elements with room for one more. Start from NULL and zeros. */
+void *cli_make_room(void *array, size_t count, size_t *capacity, size_t element_bytes);
+
+/* Opens a file to read, or exits with CLI_BAD_INPUT; "-" is standard input. *name is for messages.
+ */
+FILE *cli_open_input(const char *path, const char **name);
 
 /* These read an option's value, or exit with CLI_BAD_INPUT and a message that names `option`
  * ("--epochs"), the value and what it takes. Limits are inclusive. */

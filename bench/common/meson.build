@@ -4,6 +4,7 @@ common = declare_dependency(
     'cli.c',
     'output_file.c',
     'progress.c',
+    'robust.c',
     dependencies: gradstep,
     build_by_default: false,
   ),

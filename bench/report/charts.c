@@ -46,10 +46,8 @@ static void write_numbers(plot *figure, const double *numbers, size_t count) {
 
 void curves_add(curves *chart, size_t panel, size_t series, double x, double y) {
     if (!(y > 0) || isinf(y)) return;
-    if (chart->count == chart->capacity) {
-        chart->capacity = 2 * chart->capacity + 1;
-        chart->points = cli_reallocate(chart->points, chart->capacity, sizeof *chart->points);
-    }
+    chart->points =
+        cli_make_room(chart->points, chart->count, &chart->capacity, sizeof *chart->points);
     chart->points[chart->count++] = (curve_point){panel, series, x, y};
 }
 

@@ -59,10 +59,7 @@ void document_row(document *doc, row_kind kind) {
 
 void document_cell(document *doc, const char *format, ...) {
     table *grid = &doc->current;
-    if (grid->count == grid->capacity) {
-        grid->capacity = 2 * grid->capacity + 1;
-        grid->cells = cli_reallocate(grid->cells, grid->capacity, sizeof *grid->cells);
-    }
+    grid->cells = cli_make_room(grid->cells, grid->count, &grid->capacity, sizeof *grid->cells);
     va_list arguments;
     va_start(arguments, format);
     grid->cells[grid->count++] = (table_cell){

@@ -121,12 +121,10 @@ static request parse_request(int argc, char **argv) {
 
 static void load(char **paths, result_set *set) {
     for (size_t i = 0; paths[i]; i++) {
-        bool is_stdin = strcmp(paths[i], "-") == 0;
-        FILE *in = is_stdin ? stdin : fopen(paths[i], "r");
-        if (!in) cli_exit(CLI_BAD_INPUT, "cannot read %s: %s", paths[i], strerror(errno));
-        if (!results_load(in, is_stdin ? "standard input" : paths[i], set))
-            cli_exit(CLI_BAD_INPUT, "%s", set->error);
-        if (!is_stdin) fclose(in);
+        const char *name = NULL;
+        FILE *in = cli_open_input(paths[i], &name);
+        if (!results_load(in, name, set)) cli_exit(CLI_BAD_INPUT, "%s", set->error);
+        if (in != stdin) fclose(in);
     }
 }
 

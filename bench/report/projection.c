@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "reference.h"
 
 static const double enough_of_best_speed = 0.95;
 
@@ -42,11 +43,6 @@ const spec *projection_find_spec(const study *all, const char *text) {
              canonical, measured.text, canonical);
 }
 
-static double format_bytes(gradstep_format format) {
-    if (format == GRADSTEP_FORMAT_NONE) return 0;
-    return format == GRADSTEP_FORMAT_F32 ? 4 : 2;
-}
-
 /* Weights, gradients, any copy, and the state; NaN for a spec that this release doesn't know. */
 static double bytes_needed(const spec *rule, uint64_t params) {
     gradstep_config config;
@@ -54,9 +50,10 @@ static double bytes_needed(const spec *rule, uint64_t params) {
     if (!config_of(rule->row, &config) ||
         gradstep_state_init(&state, &config, params) != GRADSTEP_OK)
         return NAN;
-    double each =
-        format_bytes(config.weights) + format_bytes(config.grads) + format_bytes(config.copy);
-    return each * (double)params + (double)(state.m_bytes + state.v_bytes + state.average_bytes);
+    size_t each = reference_element_bytes(config.weights) + reference_element_bytes(config.grads) +
+                  reference_element_bytes(config.copy);
+    return (double)each * (double)params +
+           (double)(state.m_bytes + state.v_bytes + state.average_bytes);
 }
 
 typedef struct {

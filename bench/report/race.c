@@ -71,10 +71,7 @@ race *races_find(const study *all, const machine *on, size_t *count) {
             for (size_t p = 0; p < on->peer_count && !line.ours; p++)
                 line.ours = line.heats[p].ours;
             if (!line.ours) continue;
-            if (*count == capacity) {
-                capacity = 2 * capacity + 1;
-                races = cli_reallocate(races, capacity, sizeof *races);
-            }
+            races = cli_make_room(races, *count, &capacity, sizeof *races);
             races[(*count)++] = line;
         }
     }

@@ -6,10 +6,13 @@
 
 enum { MAX_BETAS = 32, STARTS = 3, MAX_CURVES = MAX_BETAS * STARTS };
 
+static const char *const start_names[STARTS + 1] = {[GRADSTEP_START_CORRECTED] = "corrected",
+                                                    [GRADSTEP_START_ZERO] = "zero",
+                                                    [GRADSTEP_START_FIRST] = "first"};
+
 typedef struct {
     double beta;
     gradstep_start start;
-    const char *start_name;
     gradstep_series series;
     double average; /* NaN before the first sample */
 } curve;

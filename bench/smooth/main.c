@@ -1,9 +1,7 @@
 /* gradstep-smooth: exponentially weighted averages of a CSV column. */
-#include <errno.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli.h"
 #include "plot.h"
@@ -22,10 +20,6 @@ static const char help[] =
     "Examples:\n"
     "  gradstep-smooth weather.csv --column temp --beta 0.5,0.9,0.98 --plot temp.svg > out.csv\n"
     "  gradstep-smooth --column loss --beta 0.99 --start zero,corrected < log.csv\n";
-
-static const char *const start_names[STARTS + 1] = {[GRADSTEP_START_CORRECTED] = "corrected",
-                                                    [GRADSTEP_START_ZERO] = "zero",
-                                                    [GRADSTEP_START_FIRST] = "first"};
 
 typedef struct {
     const char *path, *column, *plot;
@@ -104,7 +98,7 @@ static void start_curves(curve_set *set, const request *asked) {
     for (size_t i = 0; i < set->count; i++) {
         gradstep_start start = asked->starts[i % set->starts];
         curve *line = &set->curves[i];
-        *line = (curve){asked->betas[i / set->starts], start, start_names[start], .average = NAN};
+        *line = (curve){asked->betas[i / set->starts], start, .average = NAN};
         if (gradstep_series_init(&line->series, line->beta, start) != GRADSTEP_OK)
             cli_exit(CLI_BAD_INPUT, "%s", gradstep_last_error());
     }
@@ -117,13 +111,11 @@ int main(int argc, char **argv) {
     curve_set set;
     start_curves(&set, &asked);
 
-    bool is_stdin = strcmp(asked.path, "-") == 0;
-    FILE *in = is_stdin ? stdin : fopen(asked.path, "r");
-    if (!in) cli_exit(CLI_BAD_INPUT, "cannot read %s: %s", asked.path, strerror(errno));
+    const char *name = NULL;
+    FILE *in = cli_open_input(asked.path, &name);
     trace *picture = asked.plot ? trace_create() : NULL;
-    int status =
-        table_smooth(in, is_stdin ? "standard input" : asked.path, asked.column, &set, picture);
-    if (!is_stdin) fclose(in);
+    int status = table_smooth(in, name, asked.column, &set, picture);
+    if (in != stdin) fclose(in);
 
     if (status == 0 && picture && !trace_plot(picture, &set, asked.column, asked.plot))
         status = CLI_FAILED;

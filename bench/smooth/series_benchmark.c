@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli.h"
+#include "curve.h"
 #include "progress.h"
 #include "random.h"
 
@@ -29,11 +30,8 @@ int main(void) {
     random_stream random = random_start(1, 0);
     for (size_t i = 0; i < SAMPLES; i++) samples[i] = random_bell(&random);
 
-    static const char *const names[] = {[GRADSTEP_START_CORRECTED] = "corrected",
-                                        [GRADSTEP_START_ZERO] = "zero",
-                                        [GRADSTEP_START_FIRST] = "first"};
-    for (gradstep_start start = 0; start <= GRADSTEP_START_FIRST; start++)
-        printf("start=%s: %.2f ns a sample\n", names[start],
+    for (gradstep_start start = 0; start_names[start]; start++)
+        printf("start=%s: %.2f ns a sample\n", start_names[start],
                fastest_ns_per_sample(start, samples, averages));
     free(samples);
     free(averages);

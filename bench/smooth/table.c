@@ -54,7 +54,7 @@ static void write_header(smoother *job) {
     char *name = cli_allocate(bytes, 1);
     for (const curve *line = job->set->curves; line < job->set->curves + job->set->count; line++) {
         snprintf(name, bytes, "%s_%.*g_%s", source, SIGNIFICANT_DIGITS, line->beta,
-                 line->start_name);
+                 start_names[line->start]);
         csv_writer_text(&job->writer, name);
     }
     free(name);

@@ -54,8 +54,8 @@ static void write_curve(plot *figure, const trace *picture, const curve_set *set
     char title[128];
     double window = 1 / (1 - line->beta);
     snprintf(title, sizeof title, "β = %.12g, %s: about %.*f sample%s", line->beta,
-             line->start_name, window < 9.95 && fabs(window - round(window)) >= 0.05, window,
-             window < 1.05 ? "" : "s");
+             start_names[line->start], window < 9.95 && fabs(window - round(window)) >= 0.05,
+             window, window < 1.05 ? "" : "s");
     plot_series(figure, title);
     for (const slice *at = picture->slices; at < picture->slices + picture->count; at++)
         plot_point(figure, (double)at->last_row, at->averages[index]);

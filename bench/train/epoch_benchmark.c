@@ -6,6 +6,7 @@
 #include "cli.h"
 #include "cpu_watch.h"
 #include "progress.h"
+#include "robust.h"
 #include "training.h"
 
 enum { BATCH = 64, HIDDEN = 128, ROUNDS = 9 };
@@ -42,15 +43,6 @@ static double time_products(int examples_left, int inputs, int outputs, bool pas
     return seconds;
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double values[ROUNDS]) {
-    qsort(values, ROUNDS, sizeof *values, ascending);
-    return values[ROUNDS / 2];
-}
-
 static bool meets_target(training_setup *setup, const char *text) {
     const dataset *data = setup->data;
     spec rule = spec_parse(text, "");
@@ -68,10 +60,11 @@ static bool meets_target(training_setup *setup, const char *text) {
         blas_use_threads(1);
         ratios[round] = epochs[round] / products[round];
     }
-    double ratio = median(ratios);
+    double ratio = robust_median(ratios, ROUNDS);
     progress_clear();
-    printf("%-20s %7u %7.3f s %7.3f s %6.2f%s\n", text, setup->net->threads, median(epochs),
-           median(products), ratio, ratio <= target_ratio ? "" : "  above the target");
+    printf("%-20s %7u %7.3f s %7.3f s %6.2f%s\n", text, setup->net->threads,
+           robust_median(epochs, ROUNDS), robust_median(products, ROUNDS), ratio,
+           ratio <= target_ratio ? "" : "  above the target");
     return ratio <= target_ratio;
 }
 

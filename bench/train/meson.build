@@ -2,7 +2,7 @@ openblas = dependency('openblas', required: with_programs, disabler: true)
 zlib = dependency('zlib', required: with_programs, disabler: true)
 
 idx_source = files('idx.c')
-training_needs = [common, csv_writer, plot, platform, openblas, zlib, libm]
+training_needs = [common, csv_writer, plot, platform, reference, openblas, zlib, libm]
 training = declare_dependency(
   link_with: static_library(
     'training',

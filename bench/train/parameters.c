@@ -5,6 +5,7 @@
 
 #include "cli.h"
 #include "progress.h"
+#include "reference.h"
 
 enum { CACHE_LINE_BYTES = 64, LINE_FLOATS = CACHE_LINE_BYTES / sizeof(float) };
 
@@ -91,8 +92,7 @@ static void store_grads(parameters *model, const gradstep_config *config) {
 }
 
 static void *element_at(void *array, gradstep_format format, size_t index) {
-    size_t bytes = format == GRADSTEP_FORMAT_F32 ? sizeof(float) : sizeof(uint16_t);
-    return array ? (char *)array + index * bytes : NULL;
+    return array ? (char *)array + index * reference_element_bytes(format) : NULL;
 }
 
 parameters parameters_create(const gradstep_config *config, const tensor_layout *layout,

@@ -7,6 +7,11 @@ static int compare_doubles(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+double robust_median(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
+}
+
 double robust_mean(double *values, size_t count) {
     qsort(values, count, sizeof *values, compare_doubles);
     size_t cut = (count + 2) / 5;
@@ -17,6 +22,5 @@ double robust_mean(double *values, size_t count) {
 
 double robust_scatter(double *distances, size_t count) {
     const double median_distance_of_unit_normal = 0.6745;
-    qsort(distances, count, sizeof *distances, compare_doubles);
-    return distances[count / 2] / median_distance_of_unit_normal;
+    return robust_median(distances, count) / median_distance_of_unit_normal;
 }

@@ -154,23 +154,23 @@ static verdict decide(double limit, double time, double noise, double share, con
     return PASSED;
 }
 
-static void judge_pool(document *doc, judgement *court, const pair *pool, size_t count) {
+static void judge_pool(document *doc, judgement *outcome, const pair *pool, size_t count) {
     double time = pool_change(pool, count, TIME), share = pool_change(pool, count, SHARE);
-    double noise = standard_errors * court->scatter / sqrt((double)count);
+    double noise = standard_errors * outcome->scatter / sqrt((double)count);
     bool emulated = pool->old->emulated || pool->fresh->row->emulated;
     const char *remark = "SLOWER";
     verdict result = UNJUDGED;
-    bool gross = fmin(time, share) > fmax(court->limit, fmax(noise, log(gross_slowdown)));
+    bool gross = fmin(time, share) > fmax(outcome->limit, fmax(noise, log(gross_slowdown)));
     if (emulated || (count < FEWEST_CASES && !gross))
         remark = emulated ? "not judged: emulated" : "not judged: too few cases";
     else
-        result = decide(court->limit, time, noise, share, &remark);
+        result = decide(outcome->limit, time, noise, share, &remark);
 
     phrase name = phrase_spec(pool->old);
-    court->verdicts[result]++;
-    court->too_noisy += result == PASSED && noise > court->limit;
+    outcome->verdicts[result]++;
+    outcome->too_noisy += result == PASSED && noise > outcome->limit;
     if (result == SLOWER)
-        phrase_list_add(&court->slower,
+        phrase_list_add(&outcome->slower,
                         phrase_format("%s on %s", name.text, pool->old->variant).text);
     document_row(doc, ROW_BODY);
     document_cells(doc, (const char *[]){name.text, pool->old->variant, remark, NULL});
@@ -181,9 +181,9 @@ static void judge_pool(document *doc, judgement *court, const pair *pool, size_t
     document_cell(doc, "%+.1f%%", 100 * (exp(-share) - 1));
 }
 
-static void judge_pools(document *doc, judgement *court, const study *fresh, const pair *pairs,
+static void judge_pools(document *doc, judgement *outcome, const study *fresh, const pair *pairs,
                         size_t count) {
-    court->scatter = overall_scatter(pairs, count);
+    outcome->scatter = overall_scatter(pairs, count);
     document_table(doc, 3);
     document_row(doc, ROW_HEAD);
     document_cells(doc, (const char *[]){"rule", "variant", "verdict", "cases", "time", "noise",
@@ -193,7 +193,7 @@ static void judge_pools(document *doc, judgement *court, const study *fresh, con
         size = pool_size(pairs + first, pairs + count);
         if (fresh->machine_count > 1 && (first == 0 || pairs[first - 1].fresh->machine != on))
             document_group(doc, on->label.text);
-        judge_pool(doc, court, pairs + first, size);
+        judge_pool(doc, outcome, pairs + first, size);
     }
     document_end_table(doc);
 }
@@ -239,23 +239,23 @@ static void write_scope(document *doc, const study *baseline, const study *fresh
 int gate_judge(document *doc, const study *baseline, const study *fresh, double max_percent) {
     pair *pairs = cli_allocate(fresh->entry_count, sizeof *pairs);
     size_t count = match_cases(baseline, fresh, pairs), changed = 0;
-    judgement court = {.limit = log1p(max_percent / 100)};
-    const size_t *verdicts = court.verdicts;
+    judgement outcome = {.limit = log1p(max_percent / 100)};
+    const size_t *verdicts = outcome.verdicts;
     if (count) {
         qsort(pairs, count, sizeof *pairs, compare_pairs);
         write_scope(doc, baseline, fresh, count, max_percent);
-        judge_pools(doc, &court, fresh, pairs, count);
+        judge_pools(doc, &outcome, fresh, pairs, count);
         changed = list_changed_checksums(doc, pairs, count);
     }
     free(pairs);
 
-    if (court.too_noisy)
+    if (outcome.too_noisy)
         document_write(doc, BLOCK_PARAGRAPH,
                        "In %s the noise is above the limit, and could hide a slowdown of its own "
                        "size. More sizes or repetitions lower it.",
-                       phrase_count(court.too_noisy, "line").text);
+                       phrase_count(outcome.too_noisy, "line").text);
     if (verdicts[SLOWER])
-        document_write(doc, BLOCK_PARAGRAPH, "FAILED: slower: %s.", court.slower.text);
+        document_write(doc, BLOCK_PARAGRAPH, "FAILED: slower: %s.", outcome.slower.text);
     if (changed)
         document_write(doc, BLOCK_PARAGRAPH, "FAILED: the checksum changed in %s.",
                        phrase_count(changed, "case").text);

@@ -68,18 +68,18 @@ typedef struct {
     const char *name;
     size_t rows;
     mean behind; /* the fastest variant, where several ran */
-} contender;
+} variant_score;
 
-static contender *find_contender(contender *field, const char *name) {
+static variant_score *find_variant_score(variant_score *scores, const char *name) {
     for (size_t i = 0; i < MAX_VARIANTS; i++) {
-        if (!field[i].name) field[i].name = name;
-        if (strcmp(field[i].name, name) == 0) return &field[i];
+        if (!scores[i].name) scores[i].name = name;
+        if (strcmp(scores[i].name, name) == 0) return &scores[i];
     }
     return NULL;
 }
 
 /* Scores the entries that differ from the first only in variant, and returns the next one. */
-static const entry *score_setup(contender *field, const trial *run, const entry *first) {
+static const entry *score_setup(variant_score *scores, const trial *run, const entry *first) {
     const entry *end = trial_setup_end(run, first);
     double fastest = INFINITY;
     size_t runners = 0;
@@ -89,7 +89,8 @@ static const entry *score_setup(contender *field, const trial *run, const entry 
         runners++;
     }
     for (const entry *item = first; item < end; item++) {
-        contender *runner = is_current(item) ? find_contender(field, item->row->variant) : NULL;
+        variant_score *runner =
+            is_current(item) ? find_variant_score(scores, item->row->variant) : NULL;
         if (!runner) continue;
         runner->rows++;
         if (runners > 1) mean_add(&runner->behind, item->row->ns_per_param / fastest);
@@ -98,23 +99,23 @@ static const entry *score_setup(contender *field, const trial *run, const entry 
 }
 
 /* Within noise, the variant with more rows wins: it is the one that the models were run on. */
-static bool beats(const contender *a, const contender *b) {
+static bool beats(const variant_score *a, const variant_score *b) {
     double lead = mean_value(b->behind) / mean_value(a->behind);
     if (fmax(lead, 1 / lead) > 1 + NOISE_PERCENT / 100.0) return lead > 1;
     return a->rows == b->rows ? lead > 1 : a->rows > b->rows;
 }
 
 void machines_choose_variants(study *all) {
-    contender(*fields)[MAX_VARIANTS] = cli_allocate(all->machine_count, sizeof *fields);
+    variant_score(*scores)[MAX_VARIANTS] = cli_allocate(all->machine_count, sizeof *scores);
     for (const trial *run = all->trials; run < all->trials + all->trial_count; run++)
         for (const entry *item = run->entries, *end = item + run->count; item < end;)
-            item = score_setup(fields[run->machine->index], run, item);
+            item = score_setup(scores[run->machine->index], run, item);
 
     for (size_t m = 0; m < all->machine_count; m++) {
-        const contender *best = fields[m];
-        for (size_t i = 1; i < MAX_VARIANTS && fields[m][i].name; i++)
-            if (beats(&fields[m][i], best)) best = &fields[m][i];
+        const variant_score *best = scores[m];
+        for (size_t i = 1; i < MAX_VARIANTS && scores[m][i].name; i++)
+            if (beats(&scores[m][i], best)) best = &scores[m][i];
         if (best->name) all->machines[m].best_variant = best->name;
     }
-    free(fields);
+    free(scores);
 }

@@ -15,16 +15,17 @@ static phrase case_name(const machine *on, const result_row *row) {
     return phrase_format("%s, %s", name.text, row->variant);
 }
 
-static phrase verdict(const heat *result) {
+static phrase verdict(const pairing *result) {
     return phrase_format("%s%s", result->speedup == 1 ? "tie" : phrase_times(result->speedup).text,
                          result->through_f32 ? " (f32)" : "");
 }
 
 /* Our worst result among these peers, so that a loss to any of them is a loss; NULL if none ran. A
  * peer's own row comes before any f32 stand-in. */
-static const heat *hardest(const race *line, size_t first_peer, size_t end_peer) {
-    const heat *worst = NULL;
-    for (const heat *result = line->heats + first_peer; result < line->heats + end_peer; result++) {
+static const pairing *hardest(const race *line, size_t first_peer, size_t end_peer) {
+    const pairing *worst = NULL;
+    for (const pairing *result = line->pairings + first_peer; result < line->pairings + end_peer;
+         result++) {
         if (!result->theirs) continue;
         if (!worst || (result->through_f32 == worst->through_f32 ? result->speedup < worst->speedup
                                                                  : worst->through_f32))
@@ -36,14 +37,14 @@ static const heat *hardest(const race *line, size_t first_peer, size_t end_peer)
 typedef struct {
     mean speedup;
     size_t faster, tied;
-    const heat *worst;
+    const pairing *worst;
 } score;
 
 /* Only like against like: a compact format's gain over a peer's f32 step would flatter us here. */
 static score score_races(const race *races, size_t count, size_t first_peer, size_t end_peer) {
     score total = {0};
     for (size_t i = 0; i < count; i++) {
-        const heat *result = hardest(&races[i], first_peer, end_peer);
+        const pairing *result = hardest(&races[i], first_peer, end_peer);
         if (!result || result->through_f32) continue;
         mean_add(&total.speedup, result->speedup);
         total.faster += result->speedup > 1;
@@ -55,7 +56,7 @@ static score score_races(const race *races, size_t count, size_t first_peer, siz
 
 static void score_finding(document *doc, const study *all, const machine *on, const char *rival,
                           score total) {
-    const heat *worst = total.worst;
+    const pairing *worst = total.worst;
     if (!worst) return;
     phrase place = all->timed_machines > 1 ? phrase_format(" on %s", on->label.text) : (phrase){""};
     phrase behind = {""};
@@ -87,8 +88,8 @@ static void add_bars(bars *chart, const machine *on, const race *line, const rac
     bar_row *row = &chart->rows[chart->count++];
     row->label = case_name(on, line->ours);
     for (size_t p = 0; p < MAX_PANELS; p++)
-        if (line->heats[p].theirs)
-            bars_set(row, p, p, line->heats[p].speedup, verdict(&line->heats[p]).text);
+        if (line->pairings[p].theirs)
+            bars_set(row, p, p, line->pairings[p].speedup, verdict(&line->pairings[p]).text);
 }
 
 /* To stay legible, a size is shown on its fewest threads and a model on its most. */
@@ -111,7 +112,7 @@ static void peers_plot(document *doc, const study *all, const machine *on, const
         }
         add_bars(&chart, on, &races[i], previous);
         previous = &races[i];
-        for (size_t p = 0; p < MAX_PANELS; p++) through_f32 |= previous->heats[p].through_f32;
+        for (size_t p = 0; p < MAX_PANELS; p++) through_f32 |= previous->pairings[p].through_f32;
     }
     chart.texts = (chart_texts){
         .file = chart_file(models ? "peers-models" : "peers-sizes", all, on),
@@ -127,7 +128,7 @@ static void peers_plot(document *doc, const study *all, const machine *on, const
     bars_draw(doc, &chart);
 }
 
-static void write_verdict(document *doc, const heat *result) {
+static void write_verdict(document *doc, const pairing *result) {
     document_cell(doc, "%s", verdict(result).text);
     if (result->speedup > 1) document_mark_cell(doc);
 }
@@ -147,7 +148,7 @@ static void peers_table(document *doc, const machine *on, const race *races, siz
         document_cell(doc, "%s", case_name(on, ours).text);
         document_cell(doc, "%s", units_number(ours->ns_per_param).text);
         if (on->peer_count > 1) write_verdict(doc, hardest(&races[i], 0, on->peer_count));
-        for (const heat *result = races[i].heats; result < races[i].heats + on->peer_count;
+        for (const pairing *result = races[i].pairings; result < races[i].pairings + on->peer_count;
              result++) {
             if (!result->theirs) {
                 document_cells(doc, (const char *[]){"-", "-", NULL});

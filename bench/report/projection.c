@@ -2,53 +2,18 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "cli.h"
+#include "featured.h"
 #include "reference.h"
 
 static const double enough_of_best_speed = 0.95;
-
-static bool config_of(const result_row *row, gradstep_config *config) {
-    phrase text = phrase_format("%s%s%s", row->rule, *row->options ? ":" : "", row->options);
-    return gradstep_config_parse(config, text.text) == GRADSTEP_OK;
-}
-
-static bool same_work(const gradstep_config *a, const gradstep_config *b) {
-    return a->rule == b->rule && a->grads == b->grads && a->weights == b->weights &&
-           a->copy == b->copy && a->state == b->state && a->nesterov == b->nesterov &&
-           a->eps_inside == b->eps_inside && a->zero_grads == b->zero_grads &&
-           a->skip_nonfinite == b->skip_nonfinite && (a->clip_norm != 0) == (b->clip_norm != 0) &&
-           (a->average != 0) == (b->average != 0);
-}
-
-const spec *projection_find_spec(const study *all, const char *text) {
-    gradstep_config wanted = cli_spec("--rule", text), config;
-    if (wanted.variant != GRADSTEP_VARIANT_AUTO || wanted.threads != 0)
-        cli_exit(CLI_BAD_INPUT, "--rule %s: leave out variant and threads; the report picks them",
-                 text);
-    char canonical[GRADSTEP_SPEC_BYTES];
-    gradstep_config_format(&wanted, canonical, sizeof canonical);
-    const spec *alike = NULL;
-    phrase measured = {""};
-    for (const spec *rule = all->specs; rule < all->specs + all->spec_count; rule++) {
-        if (strcmp(phrase_spec(rule->row).text, canonical) == 0) return rule;
-        if (!alike && config_of(rule->row, &config) && same_work(&wanted, &config)) alike = rule;
-        phrase_list_add(&measured, phrase_spec(rule->row).text);
-    }
-    if (alike) return alike;
-    cli_exit(CLI_BAD_INPUT,
-             "the files have no rows for %s (they have %s); measure it with: "
-             "gradstep-bench --rule %s",
-             canonical, measured.text, canonical);
-}
 
 /* Weights, gradients, any copy, and the state; NaN for a spec that this release doesn't know. */
 static double bytes_needed(const spec *rule, uint64_t params) {
     gradstep_config config;
     gradstep_state state;
-    if (!config_of(rule->row, &config) ||
-        gradstep_state_init(&state, &config, params) != GRADSTEP_OK)
+    if (!spec_config(rule, &config) || gradstep_state_init(&state, &config, params) != GRADSTEP_OK)
         return NAN;
     size_t each = reference_element_bytes(config.weights) + reference_element_bytes(config.grads) +
                   reference_element_bytes(config.copy);

@@ -38,7 +38,7 @@ static const result_row *in_same_run(const trial *run, const result_row *ours, c
 }
 
 /* The peer's own row before its f32 one, then the newest run, then the best variant. */
-static bool replaces(const heat *fresh, const heat *held, const machine *on) {
+static bool replaces(const pairing *fresh, const pairing *held, const machine *on) {
     if (!held->theirs) return true;
     if (fresh->through_f32 != held->through_f32) return held->through_f32;
     int age = strcmp(fresh->ours->date, held->ours->date);
@@ -48,12 +48,12 @@ static bool replaces(const heat *fresh, const heat *held, const machine *on) {
 static void enter(race *line, const trial *run, const trial *f32_run, const result_row *ours) {
     for (size_t p = 0; p < run->machine->peer_count; p++) {
         const char *peer = run->machine->peers[p];
-        heat fresh = {.ours = ours, .theirs = in_same_run(run, ours, peer)};
+        pairing fresh = {.ours = ours, .theirs = in_same_run(run, ours, peer)};
         fresh.through_f32 = !fresh.theirs;
         if (fresh.through_f32) fresh.theirs = in_same_run(f32_run, ours, peer);
-        if (!fresh.theirs || !replaces(&fresh, &line->heats[p], run->machine)) continue;
+        if (!fresh.theirs || !replaces(&fresh, &line->pairings[p], run->machine)) continue;
         fresh.speedup = timing_ratio(timing_of(fresh.theirs), timing_of(ours));
-        line->heats[p] = fresh;
+        line->pairings[p] = fresh;
     }
 }
 
@@ -69,7 +69,7 @@ race *races_find(const study *all, const machine *on, size_t *count) {
             for (const entry *next = trial_setup_end(run, item); item < next; item++)
                 if (!is_peer(item->row)) enter(&line, run, f32_run, item->row);
             for (size_t p = 0; p < on->peer_count && !line.ours; p++)
-                line.ours = line.heats[p].ours;
+                line.ours = line.pairings[p].ours;
             if (!line.ours) continue;
             races = cli_make_room(races, *count, &capacity, sizeof *races);
             races[(*count)++] = line;

@@ -8,13 +8,13 @@ typedef struct {
     const result_row *ours, *theirs; /* NULL if this peer didn't run the case */
     bool through_f32;                /* it declined the compact formats, so its f32 row stands in */
     double speedup;                  /* exactly 1 within noise */
-} heat;
+} pairing;
 
 /* One job on one number of threads, against each of the machine's peers. */
 typedef struct {
     const job *work;
     const result_row *ours; /* of the first peer that ran */
-    heat heats[MAX_PEERS];
+    pairing pairings[MAX_PEERS];
 } race;
 
 /* In the order of the jobs; for the caller to free. */

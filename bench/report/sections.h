@@ -6,6 +6,9 @@
 #include "document.h"
 #include "study.h"
 
+/* outline.c: all of them, in order. `params` is the size to extrapolate to, or 0. */
+void outline_write(document *doc, const study *all, uint64_t params);
+
 /* overview.c: which machines there are, and whether they did the same work. */
 void overview_findings(document *doc, const study *all);
 void overview_section(document *doc, const study *all);
@@ -28,8 +31,8 @@ const job *ranking_showcase(const study *all);
 void peers_findings(document *doc, const study *all, const machine *on);
 void peers_section(document *doc, const study *all, const machine *on);
 
-/* ranks.c: scaling over MPI ranks. */
-void ranks_findings(document *doc, const machine *on);
-void ranks_section(document *doc, const study *all, const machine *on);
+/* sharding.c: scaling over MPI ranks. */
+void sharding_findings(document *doc, const machine *on);
+void sharding_section(document *doc, const study *all, const machine *on);
 
 #endif

@@ -150,27 +150,6 @@ static void share_out_jobs(study *all) {
     }
 }
 
-static bool is_plain_adam(const spec *rule) {
-    phrase name = phrase_spec(rule->row);
-    return strcmp(name.text, "adam") == 0 || strcmp(name.text, "adamw") == 0;
-}
-
-static ptrdiff_t count_trials(const spec *rule) {
-    const job *last = &rule->jobs[rule->count - 1];
-    return last->trials + last->count - rule->jobs->trials;
-}
-
-/* Adam and AdamW are what most people run; among those, or else all, the one with most to show. */
-static const spec *choose_featured(const study *all) {
-    const spec *featured = all->specs;
-    for (const spec *rule = all->specs; rule < all->specs + all->spec_count; rule++)
-        if (is_plain_adam(rule) == is_plain_adam(featured)
-                ? count_trials(rule) > count_trials(featured)
-                : is_plain_adam(rule))
-            featured = rule;
-    return featured;
-}
-
 bool study_build(study *all, const result_row *rows, size_t count) {
     *all = (study){.entries = cli_allocate(count, sizeof(entry)), .entry_count = count};
     for (size_t i = 0; i < count; i++) all->entries[i].row = &rows[i];
@@ -180,7 +159,6 @@ bool study_build(study *all, const result_row *rows, size_t count) {
     machines_choose_variants(all);
     choose_best_rows(all);
     share_out_jobs(all);
-    all->featured = choose_featured(all);
     return true;
 }
 

@@ -67,7 +67,7 @@ typedef struct {
     size_t machine_count, spec_count, job_count, trial_count, entry_count;
     size_t timed_machines;    /* that aren't emulated */
     size_t timed_jobs[TEAMS]; /* that have any runner */
-    const spec *featured;     /* where there is room for only one */
+    const spec *featured;     /* the caller's choice, where there is room for only one */
 } study;
 
 /* The study points into the rows. False, with a message, past MAX_MACHINES or MAX_PEERS. */

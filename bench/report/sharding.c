@@ -1,3 +1,4 @@
+/* Scaling over MPI ranks, and the hosts that hold them back. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -114,7 +115,7 @@ static void straggler_finding(document *doc, const machine *on) {
                        worst_row->ranks);
 }
 
-void ranks_findings(document *doc, const machine *on) {
+void sharding_findings(document *doc, const machine *on) {
     scaling_finding(doc, on);
     straggler_finding(doc, on);
 }
@@ -175,7 +176,7 @@ static void write_line(document *doc, const trial *run, const result_row *row) {
         document_cell(doc, "none");
 }
 
-void ranks_section(document *doc, const study *all, const machine *on) {
+void sharding_section(document *doc, const study *all, const machine *on) {
     size_t first = 0;
     while (first < on->job_count && !widest_row(on->jobs[first].trials)) first++;
     if (first == on->job_count) return;

@@ -1,0 +1,107 @@
+#include "request.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+static const char help[] =
+    "Usage: gradstep-report [OPTION]... FILE...\n"
+    "Summarizes one machine's results from gradstep-bench, or sets several side by side.\n"
+    "A FILE of - is standard input.\n\n"
+    "  --params COUNT          extrapolate to a model of this size: 350M, 7B (K, M, B and T\n"
+    "                          are powers of 1000)\n"
+    "  --rule SPEC             the rule for --params, the plots and the table of sizes\n"
+    "                          (default: adamw or adam)\n"
+    "  --html FILE             also write one self-contained page, with plots\n"
+    "  --plots FOLDER          also write each plot as a file\n"
+    "  --plot-format FORMAT    svg (default), png, or gp: a gnuplot script with its data\n"
+    "  --baseline FILE         exit 1 if the FILEs are slower than this one, or a checksum\n"
+    "                          changed; repeat it to pool several runs\n"
+    "  --max-slowdown PERCENT  what the gate lets pass (10)\n"
+    "  --help, --version\n\n"
+    "Examples:\n"
+    "  gradstep-report results/*.csv --html report.html\n"
+    "  gradstep-report results/*.csv --params 7B --rule adamw:state=int8\n"
+    "  gradstep-report --baseline old.csv --max-slowdown 10 new.csv\n";
+
+static uint64_t parse_params(const char *text) {
+    static const char suffixes[] = "KkMmBbTt";
+    char *end = NULL;
+    double count = strtod(text, &end);
+    const char *suffix = *end ? strchr(suffixes, *end) : NULL;
+    if (suffix) count *= pow(1000, 1 + floor((double)(suffix - suffixes) / 2));
+    if (end == text || end[suffix != NULL] != '\0' || !(count >= 1 && count <= 1e15))
+        cli_exit(CLI_BAD_INPUT,
+                 "--params can't be \"%s\": it takes a count from 1 to 1000T, such as 350M or 1.5B",
+                 text);
+    return (uint64_t)round(count);
+}
+
+static void check_request(const request *asked) {
+    if (!*asked->files) {
+        cli_error("name at least one results file, from gradstep-bench");
+        cli_exit_with_hint();
+    }
+    if (!asked->baseline_count && !isnan(asked->max_percent))
+        cli_exit(CLI_BAD_INPUT, "--max-slowdown needs --baseline FILE");
+    if (asked->baseline_count && (asked->params || asked->rule || asked->plot_folder))
+        cli_exit(CLI_BAD_INPUT, "--baseline doesn't go with --params, --rule or --plots");
+    if (asked->plot_format && !asked->plot_folder)
+        cli_exit(CLI_BAD_INPUT, "--plot-format needs --plots FOLDER");
+}
+
+request request_parse(int argc, char **argv) {
+    static const char *const formats[] = {"svg", "png", "gp", NULL};
+    static const struct option options[] = {{"params", required_argument, NULL, 'n'},
+                                            {"rule", required_argument, NULL, 'r'},
+                                            {"html", required_argument, NULL, 'o'},
+                                            {"plots", required_argument, NULL, 'p'},
+                                            {"plot-format", required_argument, NULL, 'f'},
+                                            {"baseline", required_argument, NULL, 'b'},
+                                            {"max-slowdown", required_argument, NULL, 'm'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"version", no_argument, NULL, 'V'},
+                                            {0}};
+    request asked = {.baselines = cli_allocate((size_t)argc, sizeof(char *)), .max_percent = NAN};
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        switch (option) {
+        case 'n':
+            asked.params = parse_params(optarg);
+            break;
+        case 'r':
+            asked.rule = optarg;
+            break;
+        case 'o':
+            asked.html = optarg;
+            break;
+        case 'p':
+            asked.plot_folder = optarg;
+            break;
+        case 'f':
+            asked.plot_format = formats[cli_choice("--plot-format", optarg, formats)];
+            break;
+        case 'b':
+            asked.baselines[asked.baseline_count++] = optarg;
+            break;
+        case 'm':
+            asked.max_percent = cli_number("--max-slowdown", optarg, 0, 1e6);
+            break;
+        case 'h':
+            fputs(help, stdout);
+            exit(cli_end(0));
+        case 'V':
+            cli_print_version();
+            exit(cli_end(0));
+        default:
+            cli_exit_with_hint();
+        }
+    }
+    asked.files = argv + optind;
+    check_request(&asked);
+    if (isnan(asked.max_percent)) asked.max_percent = 10;
+    if (!asked.plot_format) asked.plot_format = "svg";
+    return asked;
+}

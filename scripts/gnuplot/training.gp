@@ -33,6 +33,7 @@ set ylabel "learning rate at the epoch's end"
 if (first_rate_max > 10 * first_rate_min && first_rate_min > 0) {
     set yrange [first_rate_min / 3:rate_max * 2]
     set logscale y
+    set format y "%g"
 } else {
     set yrange [0:rate_max > 0 ? 1.05 * rate_max : 1]
 }

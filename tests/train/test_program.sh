@@ -197,9 +197,10 @@ plots_name_their_runs_even_when_those_go_nowhere() {
     draws 'schedule=cosine, batch full' --data d --study decay
     draws 'sgd:lr=1e9, batch 1 (diverged)' --data d --rule sgd:lr=1e9 --batch 1 --epochs 1
     draws 'sgd:lr=0' --data d --rule sgd:lr=0
+    draws '>0.0001<' --data d --rule sgd:lr=1e6 --rule sgd:lr=1e-7 --epochs 1
     draws 'rmsprop:lr=0.02' --surface saddle
     draws 'sgd:lr=1e9 (diverged)' --surface ravine --rule sgd:lr=1e9
-    draws 'many local minima' --surface minima --start 0,0 --steps 1
+    draws '1 step on a bowl with many local minima' --surface minima --start 0,0 --steps 1
 }
 
 check each_rule_meets_each_batch_size files_are_found_as_people_keep_them \

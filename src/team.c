@@ -93,7 +93,8 @@ uint32_t gradstep_team_region_ns(uint32_t team) {
         uint64_t ns = (now_ns() - start) / REGIONS * 3;
         if (ns < best) best = (uint32_t)ns;
     }
-    return measured[doublings] = best;
+    measured[doublings] = best;
+    return best;
 }
 
 #else

@@ -66,30 +66,35 @@ static void update_any(const ceiling_streams *streams, size_t begin, size_t end)
     }
 }
 
-INLINE void update_plain(const ceiling_streams *streams, size_t arrays, size_t begin, size_t end) {
+INLINE void update_plain(const ceiling_streams *streams, size_t arrays, size_t unroll, size_t begin,
+                         size_t end) {
     const vector *grads = (const vector *)streams->starts[STREAM_GRADS];
     vector *updated[STREAMS];
     for (size_t i = 0; i < arrays; i++) updated[i] = (vector *)streams->plain[i];
-    for (size_t at = begin / LANES; at * LANES < end; at += UNROLL) {
+    for (size_t at = begin / LANES; at * LANES < end; at += unroll) {
         /* All loads before any store: a few percent faster from L3 outward. */
         vector flipped[STREAMS][UNROLL];
         for (size_t i = 0; i < arrays; i++)
-            for (size_t turn = 0; turn < UNROLL; turn++)
+            for (size_t turn = 0; turn < unroll; turn++)
                 flipped[i][turn] = updated[i][at + turn] ^ (grads[at + turn] & 1);
         for (size_t i = 0; i < arrays; i++)
-            for (size_t turn = 0; turn < UNROLL; turn++) updated[i][at + turn] = flipped[i][turn];
+            for (size_t turn = 0; turn < unroll; turn++) updated[i][at + turn] = flipped[i][turn];
     }
 }
 
 static void update(const ceiling_streams *streams, size_t begin, size_t end) {
-    if (streams->plain_count == 1)
-        update_plain(streams, 1, begin, end);
+    /* Two streams that outgrow any L1 move fastest a cache line at a time. */
+    enum { PARAMS_IN_L1 = 8192 };
+    if (streams->plain_count == 1 && end - begin > PARAMS_IN_L1)
+        update_plain(streams, 1, VECTORS_IN_LINE, begin, end);
+    else if (streams->plain_count == 1)
+        update_plain(streams, 1, UNROLL, begin, end);
     else if (streams->plain_count == 2)
-        update_plain(streams, 2, begin, end);
+        update_plain(streams, 2, UNROLL, begin, end);
     else if (streams->plain_count == 3)
-        update_plain(streams, 3, begin, end);
+        update_plain(streams, 3, UNROLL, begin, end);
     else if (streams->plain_count == 4)
-        update_plain(streams, 4, begin, end);
+        update_plain(streams, 4, UNROLL, begin, end);
     else
         update_any(streams, begin, end);
 }

@@ -16,7 +16,8 @@ start() {
 small_job() {
     case ${program##*/} in
     *-bench)
-        start --rule adam --size 1K --variant auto --threads 1 --benchmark_repetitions=1 --out "$1"
+        start --rule adam --size 1K,2K,3K,4K,5K --variant auto --threads 1 \
+            --benchmark_repetitions=1 --out "$1"
         ;;
     *-report) start "$here/../report/format-1.csv" --html "$1" ;;
     *-train) start --surface ravine --out "$1" ;;
@@ -72,7 +73,7 @@ full_disk_keeps_the_old_file() {
     echo old >disk/file.gp
     (
         trap '' XFSZ
-        ulimit -f 1
+        ulimit -f 2 # 1 KiB, which LLVM's OpenMP runtime needs for a file of its own
         keep_status small_job disk/file.gp 2>&1 >/dev/null
     ) | cat >err
     failed_with 'File too large'

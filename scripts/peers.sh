@@ -13,8 +13,8 @@ offer_help "$@"
 
 # The race: each spec, as gradstep-bench --list writes it, and the workloads that it runs on.
 cases='
-sgd                                      32K|1M|64M
-momentum                                 32K|1M|64M
+sgd                                      2K|32K|1M|64M
+momentum                                 2K|32K|1M|64M
 heavy_ball                               32K|1M
 rmsprop                                  32K|1M|64M
 adagrad                                  32K|1M

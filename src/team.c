@@ -88,9 +88,9 @@ uint32_t gradstep_team_region_ns(uint32_t team) {
         uint64_t start = now_ns();
         for (int i = 0; i < REGIONS; i++)
             gradstep_team_run(team, team, &(team_job){.last = do_nothing});
-        /* A real step's threads also fetch their job from the calling core, which triples the cost.
-         */
-        uint64_t ns = (now_ns() - start) / REGIONS * 3;
+        /* A real step's threads also fetch their job from the calling core: up to half as much
+         * again. */
+        uint64_t ns = (now_ns() - start) / REGIONS * 3 / 2;
         if (ns < best) best = (uint32_t)ns;
     }
     measured[doublings] = best;

@@ -179,9 +179,11 @@ TEST(the_callers_rounding_mode_and_traps_change_no_result) {
     uint64_t expected = undisturbed_digest();
     model *m = open_threaded();
     on_each_thread(m, round_up_and_trap);
+    round_up_and_trap(); /* LLVM's OpenMP undoes what a region sets on the calling thread */
     bool ok = take_steps(m);
     int mode = fegetround();
     on_each_thread(m, restore_float_defaults);
+    restore_float_defaults();
     assert_true(ok);
     assert_int_equal(mode, FE_UPWARD);
     assert_int_equal(model_weights_digest(m), expected);

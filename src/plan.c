@@ -34,13 +34,14 @@ static uint64_t total_work(const gradstep_optimizer *optimizer, bool only_with_g
     return total;
 }
 
-/* A region must save a quarter more than it costs; the norm's barrier adds half as much again. */
+/* A region must save two and a half times its cost, which rises that much when a host moves two
+ * virtual CPUs apart. The norm's barrier adds half as much again. */
 static uint32_t shares_that_pay(const gradstep_optimizer *optimizer, uint64_t work) {
     uint64_t shares =
         work / SMALLEST_SHARE < optimizer->team ? work / SMALLEST_SHARE : optimizer->team;
     if (shares < 2) return 1;
     uint64_t cost = (uint64_t)optimizer->region_ns * WORK_PER_NS *
-                    (needs_norm(optimizer->groups) ? 15 : 10) / 8;
+                    (needs_norm(optimizer->groups) ? 15 : 10) / 4;
     return work - work / shares > cost ? (uint32_t)shares : 1;
 }
 

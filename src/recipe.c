@@ -28,7 +28,6 @@ void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const grads
         .beta1 = (float)config->beta1,
         .one_minus_beta1 = (float)(1 - config->beta1),
         .one_minus_beta2 = (float)(1 - config->beta2),
-        .beta1_odds = (float)(config->beta1 / (1 - config->beta1)),
         .undamped_share = step.tensor == 1 ? 1 : (float)(1 - config->dampening),
         .history_bits = step.tensor == 1 ? 0 : UINT32_MAX,
         .nesterov = config->nesterov,
@@ -39,7 +38,6 @@ void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const grads
         .grads = config->grads,
         .weights = config->weights,
         .copy = config->copy,
-        .noise_key = scramble(scramble(config->seed + 1) + step.tensor),
     };
 
     if (traits & CORRECTS_BIAS) {
@@ -48,6 +46,9 @@ void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const grads
         c->minus_lr = (float)(-lr * root / (1 - power(config->beta1, step.tensor)));
         c->eps = (float)(config->eps * root);
     }
+    if (config->rule == GRADSTEP_LION) c->beta1_odds = (float)(config->beta1 / (1 - config->beta1));
+    if (rounds_stochastically(config))
+        c->noise_key = scramble(scramble(config->seed + 1) + step.tensor);
     if (traits & DECOUPLES_DECAY)
         c->decoupled_decay = (float)(lr * config->weight_decay);
     else

@@ -12,7 +12,7 @@
 
 typedef struct {
     const gradstep_optimizer *optimizer;
-    _Atomic uint64_t squares[NORM_SUMS];
+    _Atomic uint64_t *squares; /* NORM_SUMS of them */
     int exchange_status;
     atomic_bool saw_bad_gradient;
     double norm; /* written by share 0 */
@@ -125,8 +125,11 @@ gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
         optimizer->plan_is_stale = false;
     }
 
-    step_job job = {.optimizer = optimizer};
     bool measures = needs_norm(optimizer->groups);
+    /* Clearing these would be a sixth of the smallest steps, which don't use them. */
+    _Atomic uint64_t squares[NORM_SUMS];
+    for (size_t i = 0; measures && i < NORM_SUMS; i++) atomic_init(&squares[i], 0);
+    step_job job = {.optimizer = optimizer, .squares = squares};
     gradstep_team_run(
         optimizer->team, optimizer->with_grads.shares,
         &(team_job){.first = measures ? measure_share : NULL,

@@ -76,7 +76,7 @@ static uint64_t now_ns(void) {
 static void do_nothing(void *context, uint32_t share) { (void)context, (void)share; }
 
 uint32_t gradstep_team_region_ns(uint32_t team) {
-    enum { CAP_NS_PER_DOUBLING = 4500, BATCHES = 3, REGIONS = 4 };
+    enum { CAP_NS_PER_DOUBLING = 2400, BATCHES = 3, REGIONS = 4 };
     static _Atomic uint32_t measured[32]; /* by the team's doublings */
     uint32_t doublings = 0;
     while (1U << doublings < team) doublings++;

@@ -52,7 +52,7 @@ static void enter(race *line, const trial *run, const trial *f32_run, const resu
         fresh.through_f32 = !fresh.theirs;
         if (fresh.through_f32) fresh.theirs = in_same_run(f32_run, ours, peer);
         if (!fresh.theirs || !replaces(&fresh, &line->pairings[p], run->machine)) continue;
-        fresh.speedup = timing_ratio(timing_of(fresh.theirs), timing_of(ours));
+        fresh.speedup = timing_ratio_interleaved(timing_of(fresh.theirs), timing_of(ours));
         line->pairings[p] = fresh;
     }
 }

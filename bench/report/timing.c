@@ -32,6 +32,18 @@ double timing_ratio(timing other, timing base) {
     return overlap || fmax(ratio, 1 / ratio) <= 1 + NOISE_PERCENT / 100.0 ? 1 : ratio;
 }
 
+static bool is_longer_throughout(timing a, timing b) {
+    const double margin = 1 + NOISE_PERCENT / 100.0;
+    return mean_value(a.low) > margin * mean_value(b.low) &&
+           mean_value(a.ns) > margin * mean_value(b.ns) &&
+           mean_value(a.high) > margin * mean_value(b.high);
+}
+
+double timing_ratio_interleaved(timing other, timing base) {
+    bool differ = is_longer_throughout(other, base) || is_longer_throughout(base, other);
+    return differ ? mean_value(other.ns) / mean_value(base.ns) : timing_ratio(other, base);
+}
+
 bool timing_is_noisy(timing time) {
     return mean_value(time.high) - mean_value(time.low) > 0.2 * mean_value(time.ns);
 }

@@ -31,6 +31,10 @@ timing timing_of(const result_row *row);
 /* How many times longer `other` takes than `base`; exactly 1 if they are within noise. */
 double timing_ratio(timing other, timing base);
 
+/* The same for rows that took turns in one run. A slow spell widens both intervals alike, so these
+ * also differ if their fast ends, medians and slow ends all do, in one direction. */
+double timing_ratio_interleaved(timing other, timing base);
+
 /* Whether the interval is too wide to trust the time to about a tenth. */
 bool timing_is_noisy(timing time);
 

@@ -130,6 +130,16 @@ a_faster_peer_is_admitted_but_is_not_our_variant() {
     has out "adam L1 0.200"
 }
 
+a_drift_that_slows_both_alike_hides_no_difference() {
+    made_up peer=rival ns=0.1 spread=0.6 >a.csv
+    run 0 a.csv
+    has out "1K, 1 thread 0.100 0.300 3.00×"
+    # A peer that is ahead at the fast end only has not been beaten.
+    made_up peer=rival ns=0.1 spread=0.6 | edit '$c["variant"] == "rival" { $c["ns_low"] = 0.01 }' >a.csv
+    run 0 a.csv
+    has out "1K, 1 thread 0.100 0.300 tie"
+}
+
 the_fastest_peer_of_each_case_comes_first() {
     {
         made_up peer=slow | edit '$c["variant"] == "slow" { $c["ns_per_param"] = $c["ns_low"] = $c["ns_high"] = 9 }'
@@ -184,6 +194,6 @@ check one_machine_gets_a_summary machines_meet_on_their_best_variants \
     scalar_rows_never_stand_in_for_a_vector_variant a_differing_checksum_is_named \
     emulated_rows_are_never_ranked the_newest_run_of_a_case_counts params_extrapolates_from_dram \
     peers_stand_beside_us a_faster_peer_is_admitted_but_is_not_our_variant \
-    the_fastest_peer_of_each_case_comes_first \
+    a_drift_that_slows_both_alike_hides_no_difference the_fastest_peer_of_each_case_comes_first \
     peers_are_compared_within_their_own_run ranks_scale_and_a_straggler_is_named \
     results_of_format_1_stay_readable bad_usage_exits_2

@@ -9,7 +9,7 @@ offer_help "$@"
 
 build=$root/build-estimate
 
-# main_loop ARCH SET KERNEL: the kernel's first loop, which is the one that takes whole strips.
+# main_loop ARCH SET KERNEL: the kernel's first loop, which does the bulk of a long tensor.
 main_loop() {
     local objdump=objdump
     [[ $1 == x86_64 ]] || objdump=$1-linux-gnu-objdump
@@ -31,11 +31,15 @@ main_loop() {
         }'
 }
 
-# estimate CPU ARCH SET PARAMETERS_PER_TURN
+# estimate CPU ARCH SET LANES
 estimate() {
-    local cpu=$1 arch=$2 set=$3 parameters=$4 rule loop spills
+    local cpu=$1 arch=$2 set=$3 lanes=$4 rule loop stores parameters spills
+    local -A arrays_stored=([adam]=3 [rmsprop]=2 [sgd]=1)
     for rule in adam rmsprop sgd; do
         loop=$(main_loop "$arch" "$set" "${rule}_$set")
+        stores=$(awk '/^stp +q/ { n += 2 } /^stu?r +q/ || /^vmovups +%[yz]mm.*\(/ { n++ }
+            END { print n }' <<<"$loop")
+        parameters=$((stores * lanes / arrays_stored[$rule]))
         spills=$(grep -cE '\[sp|\(%r[sb]p\)' <<<"$loop" || true)
         llvm-mca-19 -mtriple="$arch" -mcpu="$cpu" -iterations=1000 -json <<<"$loop" |
             jq -r --arg row "$cpu | $set | $rule" --argjson parameters "$parameters" \
@@ -60,9 +64,9 @@ compile "$build/aarch64" src/libkernels_neon.a
 
 echo "| CPU | kernels | rule | estimated cycles a parameter | busiest unit | stack accesses |"
 echo "| --- | --- | --- | --- | --- | --- |"
-for cpu in neoverse-n1 neoverse-v1 neoverse-v2; do estimate "$cpu" aarch64 neon 16; done
+for cpu in neoverse-n1 neoverse-v1 neoverse-v2; do estimate "$cpu" aarch64 neon 4; done
 # LLVM's Sapphire Rapids never waits for its divider. Its Ice Lake does, so that stands beside it.
 for cpu in sapphirerapids icelake-server; do
-    estimate "$cpu" x86_64 avx512 64
-    estimate "$cpu" x86_64 avx2 32
+    estimate "$cpu" x86_64 avx512 16
+    estimate "$cpu" x86_64 avx2 8
 done

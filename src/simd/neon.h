@@ -61,9 +61,7 @@ INLINE vec vec_zero_unless(mask where, vec a) {
 }
 INLINE mask mask_full(void) { return vdupq_n_u32(UINT32_MAX); }
 INLINE mask mask_and(mask a, mask b) { return vandq_u32(a, b); }
-INLINE bool mask_is_full(mask a) {
-    return vget_lane_u64(vreinterpret_u64_u16(vmovn_u32(a)), 0) == UINT64_MAX;
-}
+INLINE bool mask_is_full(mask a) { return vminvq_u32(a) != 0; }
 
 INLINE ivec vec_bits(vec a) { return vreinterpretq_u32_f32(a); }
 INLINE vec vec_from_bits(ivec bits) { return vreinterpretq_f32_u32(bits); }

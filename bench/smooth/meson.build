@@ -7,9 +7,11 @@ gradstep_smooth = executable(
   install: true,
 )
 
-benchmark(
-  'series average',
-  executable('series-benchmark', 'series_benchmark.c', dependencies: [common, libm]),
-  suite: 'smooth',
-  verbose: true,
-)
+if not is_disabler(gradstep_smooth)
+  benchmark(
+    'series average',
+    executable('series-benchmark', 'series_benchmark.c', dependencies: [common, libm]),
+    suite: 'smooth',
+    verbose: true,
+  )
+endif

@@ -34,6 +34,9 @@ endif
 libm = cc.find_library('m', required: false)
 threads = dependency('threads')
 openmp = dependency('openmp', required: get_option('openmp'))
+if not openmp.found()
+  add_project_arguments('-Wno-unknown-pragmas', language: 'c')
+endif
 public_headers = include_directories('include')
 
 subdir('src')

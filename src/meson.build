@@ -17,6 +17,10 @@ elif host_machine.cpu_family() == 'aarch64'
   instruction_sets += {'neon': ['simd/neon.c', []]}
 endif
 
+# A parent project's build type is debug unless it says otherwise, and unoptimized kernels are
+# forty times slower.
+kernel_options = get_option('optimization') == '0' ? ['optimization=3', 'debug=false'] : []
+
 kernel_objects = []
 foreach name, set : instruction_sets
   kernel_objects += static_library(
@@ -25,6 +29,7 @@ foreach name, set : instruction_sets
     c_args: library_args + set[1],
     include_directories: library_headers,
     gnu_symbol_visibility: 'hidden',
+    override_options: kernel_options,
     pic: true,
   ).extract_all_objects(recursive: false)
 endforeach

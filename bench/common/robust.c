@@ -7,13 +7,17 @@ static int compare_doubles(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-double robust_median(double *values, size_t count) {
+void robust_sort(double *values, size_t count) {
     qsort(values, count, sizeof *values, compare_doubles);
+}
+
+double robust_median(double *values, size_t count) {
+    robust_sort(values, count);
     return values[count / 2];
 }
 
 double robust_mean(double *values, size_t count) {
-    qsort(values, count, sizeof *values, compare_doubles);
+    robust_sort(values, count);
     size_t cut = (count + 2) / 5;
     double sum = 0;
     for (size_t i = cut; i < count - cut; i++) sum += values[i];

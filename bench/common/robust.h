@@ -5,6 +5,9 @@
 
 #include <stddef.h>
 
+/* Lowest first. */
+void robust_sort(double *values, size_t count);
+
 /* Of an even count, the higher of the middle two. */
 double robust_median(double *values, size_t count);
 

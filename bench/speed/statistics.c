@@ -5,11 +5,7 @@
 #include <string.h>
 
 #include "cli.h"
-
-static int compare(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
+#include "robust.h"
 
 /* How many samples to leave out at each end. Each falls below the true median like a fair coin. */
 static size_t samples_outside(size_t count) {
@@ -23,7 +19,7 @@ static size_t samples_outside(size_t count) {
 
 estimate statistics_median(const double *samples, size_t count) {
     double *sorted = memcpy(cli_allocate(count, sizeof *sorted), samples, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare);
+    robust_sort(sorted, count);
     size_t outside = samples_outside(count);
     estimate found = {(sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[outside],
                       sorted[count - 1 - outside]};

@@ -74,8 +74,8 @@ gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t gr
     gradstep_status status = check_group(optimizer, group);
     if (status != GRADSTEP_OK) return status;
     const gradstep_config *config = &optimizer->groups[group];
-    uint32_t shares = optimizer->plan_is_stale ? gradstep_plan_count(optimizer, true)
-                                               : optimizer->with_grads.shares;
+    uint32_t shares =
+        optimizer->plan_is_stale ? gradstep_plan_count(optimizer) : optimizer->with_grads.shares;
     *info = (gradstep_info){
         .steps = optimizer->steps,
         .lr = gradstep_config_lr(config, optimizer->steps ? optimizer->steps : 1),

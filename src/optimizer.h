@@ -65,7 +65,7 @@ gradstep_status gradstep_arena_allocate(gradstep_optimizer *optimizer);
 
 /* plan.c: how many threads a region has, and who takes what. */
 void gradstep_plan_team(gradstep_optimizer *optimizer);
-uint32_t gradstep_plan_count(const gradstep_optimizer *optimizer, bool only_with_grads);
+uint32_t gradstep_plan_count(const gradstep_optimizer *optimizer);
 void gradstep_plan_shares(const gradstep_optimizer *optimizer, bool only_with_grads,
                           work_plan *plan);
 

@@ -52,8 +52,8 @@ void gradstep_plan_team(gradstep_optimizer *optimizer) {
     optimizer->region_ns = gradstep_team_region_ns(optimizer->team);
 }
 
-uint32_t gradstep_plan_count(const gradstep_optimizer *optimizer, bool only_with_grads) {
-    return shares_that_pay(optimizer, total_work(optimizer, only_with_grads));
+uint32_t gradstep_plan_count(const gradstep_optimizer *optimizer) {
+    return shares_that_pay(optimizer, total_work(optimizer, true));
 }
 
 void gradstep_plan_shares(const gradstep_optimizer *optimizer, bool only_with_grads,

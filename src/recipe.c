@@ -60,6 +60,7 @@ void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const grads
 
     const rule_kernels *rule = &kernels->rules[config->rule];
     out->state = config->state;
+    out->starts_on_tiles = rounds_stochastically(config);
     out->run = is_plain(config, c) ? rule->plain : rule->general[config->state];
 }
 
@@ -82,10 +83,8 @@ static bool run_part(const recipe *r, const piece *tensor, size_t begin, size_t 
 /* How many parameters to take first, so that the vectors after them straddle no cache line. Buffers
  * from malloc start 16 bytes into one. */
 static size_t parameters_before_line(const recipe *r, const piece *tensor, size_t begin) {
-    bool starts_anywhere =
-        r->coefficients.weights == GRADSTEP_FORMAT_F32 && r->state == GRADSTEP_FORMAT_F32;
     const void *state = tensor->m ? tensor->m : tensor->v;
-    if (!starts_anywhere || (state && place_in_line(state) != place_in_line(tensor->weights)))
+    if (r->starts_on_tiles || (state && place_in_line(state) != place_in_line(tensor->weights)))
         return 0;
     size_t place = place_in_line((const float *)tensor->weights + begin);
     return (CACHE_LINE_BYTES - place) % CACHE_LINE_BYTES / sizeof(float);

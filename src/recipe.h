@@ -8,6 +8,7 @@ typedef struct {
     kernel *run;
     coefficients coefficients;
     gradstep_format state;
+    bool starts_on_tiles; /* as stochastic rounding must */
 } recipe;
 
 /* Both count from 1. They differ once a tensor has sat out a step. */

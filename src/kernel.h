@@ -94,7 +94,7 @@ static inline void *element_at(void *array, gradstep_format format, size_t index
 
 enum { CACHE_LINE_BYTES = 64, FLOATS_PER_LINE = 16, WORTH_ALIGNING = 1024 /* parameters */ };
 
-static inline size_t place_in_line(const void *address) {
+static inline size_t offset_in_line(const void *address) {
     return (uintptr_t)address % CACHE_LINE_BYTES;
 }
 

@@ -100,14 +100,6 @@ uint64_t gradstep_platform_memory_bytes(const char *root) {
     return lower(installed, cgroup_limit(root, "memory", memory_limit));
 }
 
-uint64_t gradstep_platform_free_memory_bytes(const char *root) {
-    static const char label[] = "MemAvailable:";
-    char text[TEXT_BYTES];
-    const char *line = strstr(read_text(root, "proc/meminfo", text), label);
-    uint64_t available = line ? strtoull(line + strlen(label), NULL, 10) * 1024 : UINT64_MAX;
-    return lower(available, gradstep_platform_memory_bytes(root));
-}
-
 /* Only an aligned stretch can become a huge page, so a large mapping is cut out of a longer one. */
 void *gradstep_platform_map(size_t bytes) {
     size_t slack = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
@@ -128,20 +120,4 @@ void *gradstep_platform_map(size_t bytes) {
 
 void gradstep_platform_unmap(void *pages, size_t bytes) {
     if (pages) munmap(pages, bytes);
-}
-
-size_t gradstep_platform_page_bytes(void) {
-    static const char folder[] = "/sys/kernel/mm/transparent_hugepage";
-    char text[TEXT_BYTES];
-    uint64_t huge = read_limit(folder, "hpage_pmd_size");
-    bool refused = huge == UINT64_MAX || strstr(read_text(folder, "enabled", text), "[never]");
-    return refused ? small_page_bytes() : (size_t)huge;
-}
-
-/* They disguise the first of these links, and not the second. */
-bool gradstep_platform_is_emulated(void) {
-    char claimed[TEXT_BYTES] = "", actual[TEXT_BYTES] = "";
-    return readlink("/proc/self/exe", claimed, sizeof claimed - 1) > 0 &&
-           readlink("/proc/thread-self/exe", actual, sizeof actual - 1) > 0 &&
-           strcmp(claimed, actual) != 0;
 }

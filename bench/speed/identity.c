@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "platform.h"
+#include "system.h"
 
 /* Arm cores give only these two numbers. */
 static const struct {
@@ -60,7 +60,7 @@ identity identity_of(hwloc_topology_t topology) {
     if (uname(&system) == 0) snprintf(found.arch, sizeof found.arch, "%.64s", system.machine);
 
     /* Whole-system qemu and Rosetta say so in the name; on Arm, implementer 0 means software. */
-    found.emulated = gradstep_platform_is_emulated() || strstr(found.cpu, "QEMU TCG") ||
+    found.emulated = system_is_emulated() || strstr(found.cpu, "QEMU TCG") ||
                      strstr(found.cpu, "VirtualApple") ||
                      (implementer && strtoul(implementer, NULL, 0) == 0);
     return found;

@@ -6,6 +6,7 @@
 #include "cli.h"
 #include "platform.h"
 #include "ranks.h"
+#include "system.h"
 #include "team.h"
 #include "units.h"
 
@@ -59,8 +60,8 @@ static void count_resources(machine *host) {
         fmin(topology_cores_in_first_node(host->topology, host->own_cpus), allowed));
     host->cpus_in_rank = fewest_of_any_rank(fmin(hwloc_bitmap_weight(host->own_cpus), quota));
     host->memory_bytes = gradstep_platform_memory_bytes("");
-    host->free_bytes = gradstep_platform_free_memory_bytes("");
-    host->page_bytes = gradstep_platform_page_bytes();
+    host->free_bytes = system_free_memory_bytes("");
+    host->page_bytes = system_page_bytes();
 }
 
 bool machine_open(machine *host, pin_policy pin, core_kind kind) {

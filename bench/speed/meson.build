@@ -73,6 +73,7 @@ bench_parts = declare_dependency(
     'record.c',
     'schedule.c',
     'statistics.c',
+    'system.c',
     'table.c',
     'team.c',
     'timer.cpp',

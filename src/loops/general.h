@@ -28,7 +28,7 @@ INLINE vec add_decay(const coefficients *c, vec g, vec w) {
 }
 
 /* Leaves `w` as it was stored, for the average and the copy. */
-INLINE void store_weights(const coefficients *c, const piece *p, strip_place where, strip *w,
+INLINE void store_weights(const coefficients *c, const piece *p, strip_position where, strip *w,
                           rounding how) {
     size_t at = where.tile + where.in_tile;
     if (c->weights == GRADSTEP_FORMAT_F32) {
@@ -78,8 +78,8 @@ INLINE bool load_gradients(const coefficients *c, const piece *p, unsigned trait
 }
 
 /* Returns whether the strip's gradients were all good. */
-INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p, strip_place where,
-                          tile_roundings how, moment_tile pending[2]) {
+INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
+                          strip_position where, tile_roundings how, moment_tile pending[2]) {
     size_t at = where.tile + where.in_tile, count = where.count;
     strip w, g, m = {0}, v = {0};
     mask good[STRIP_VECTORS];
@@ -96,8 +96,8 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
 
     FOR_EACH_VECTOR(i) {
         if (i * LANES >= count && kind.state != GRADSTEP_FORMAT_INT8) continue;
-        /* The conversions leave the FMA units no time for roots, so every turn is the first. */
-        lanes x = {w.at[i], g.at[i], m.at[i], v.at[i], good[i], .turn = 0};
+        /* The conversions leave the FMA units no time for roots, so all go to the divider. */
+        lanes x = {w.at[i], g.at[i], m.at[i], v.at[i], good[i], .in_strip = 0};
         kind.update(c, &x);
         w.at[i] = x.w, m.at[i] = x.m, v.at[i] = x.v;
     }
@@ -131,8 +131,8 @@ INLINE bool general_tile(loop_kind kind, const coefficients *c, const piece *p, 
     /* An int8 tile is stored whole, so its padding is updated too. */
     size_t end = kind.state == GRADSTEP_FORMAT_INT8 ? TILE : count;
     for (size_t in_tile = 0; in_tile < end; in_tile += STRIP) {
-        strip_place where = {tile, in_tile,
-                             count == TILE ? STRIP : count_within(count, in_tile, STRIP)};
+        strip_position where = {tile, in_tile,
+                                count == TILE ? STRIP : count_within(count, in_tile, STRIP)};
         good &= general_strip(kind, c, p, where, how, pending);
     }
     if (kind.traits & KEEPS_M)

@@ -67,10 +67,10 @@ INLINE vec int8_decode(moment which, ivec code, ivec scale) {
 /* Where a strip lies: `count` values, from element `in_tile` of the tile that starts at `tile`. */
 typedef struct {
     size_t tile, in_tile, count;
-} strip_place;
+} strip_position;
 
 INLINE void moment_load(strip *to, moment which, const void *array, gradstep_format format,
-                        strip_place where) {
+                        strip_position where) {
     if (format != GRADSTEP_FORMAT_INT8) {
         strip_load(to, array, format, where.tile + where.in_tile, where.count);
         return;
@@ -83,7 +83,7 @@ INLINE void moment_load(strip *to, moment which, const void *array, gradstep_for
 }
 
 /* For int8 the strip only joins `pending`, until moment_finish_tile. */
-INLINE void moment_store(moment which, void *array, gradstep_format format, strip_place where,
+INLINE void moment_store(moment which, void *array, gradstep_format format, strip_position where,
                          const strip *from, rounding how, moment_tile *pending) {
     strip rounded;
     FOR_EACH_VECTOR(i) {
@@ -122,7 +122,7 @@ static void ISA_NAME(convert_moment)(moment which, void *to, gradstep_format to_
     for (size_t tile = 0; tile < count; tile += TILE) {
         moment_tile pending = {0};
         for (size_t in_tile = 0; in_tile < TILE; in_tile += STRIP) {
-            strip_place where = {tile, in_tile, count_within(count, tile + in_tile, STRIP)};
+            strip_position where = {tile, in_tile, count_within(count, tile + in_tile, STRIP)};
             strip values;
             moment_load(&values, which, from, from_format, where);
             moment_store(which, to, to_format, where, &values, nearest, &pending);

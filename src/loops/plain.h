@@ -27,18 +27,18 @@ INLINE mask guarded_vector(rule_update *update, unsigned traits, const coefficie
     return good;
 }
 
-/* Takes `turn` parameters at a time, a strip at most. Returns where it stopped: near the end, or
+/* Takes `stride` parameters at a time, a strip at most. Returns where it stopped: near the end, or
  * before a gradient that may be bad. */
-INLINE size_t unguarded_turns(rule_update *update, unsigned traits, const coefficients *c,
-                              const piece *p, size_t turn) {
+INLINE size_t unguarded_loop(rule_update *update, unsigned traits, const coefficients *c,
+                             const piece *p, size_t stride) {
     size_t at = 0;
-    for (; at + turn <= p->count; at += turn) {
+    for (; at + stride <= p->count; at += stride) {
         strip g;
-        strip_load(&g, p->grads, GRADSTEP_FORMAT_F32, at, turn);
-        if (!surely_good(&g, turn / LANES, traits)) break;
+        strip_load(&g, p->grads, GRADSTEP_FORMAT_F32, at, stride);
+        if (!surely_good(&g, stride / LANES, traits)) break;
         FOR_EACH_VECTOR(i) {
-            lanes x = {.g = g.at[i], .good = mask_full(), .turn = (unsigned)i};
-            if (i * LANES < turn) plain_vector(update, traits, c, p, at + i * LANES, LANES, x);
+            lanes x = {.g = g.at[i], .good = mask_full(), .in_strip = (unsigned)i};
+            if (i * LANES < stride) plain_vector(update, traits, c, p, at + i * LANES, LANES, x);
         }
     }
     return at;
@@ -53,8 +53,8 @@ INLINE bool plain_loop(rule_update *update, unsigned traits, const coefficients 
     enum { FLOATS_IN_L1 = 8192 };
     bool by_lines = (size_t)STRIP > FLOATS_PER_LINE && !(traits & (KEEPS_M | KEEPS_V)) &&
                     p.count > FLOATS_IN_L1;
-    size_t at = by_lines ? unguarded_turns(update, traits, &c, &p, FLOATS_PER_LINE)
-                         : unguarded_turns(update, traits, &c, &p, STRIP);
+    size_t at = by_lines ? unguarded_loop(update, traits, &c, &p, FLOATS_PER_LINE)
+                         : unguarded_loop(update, traits, &c, &p, STRIP);
     /* The last few vectors, or everything after a bad gradient. */
     mask good = mask_full();
     for (; at + LANES <= p.count; at += LANES)

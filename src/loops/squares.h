@@ -66,10 +66,10 @@ INLINE void add_exactly(norm_accumulator *norm, double sum) {
     memcpy(&bits, &sum, sizeof bits);
     uint64_t one = 1U << KEPT_BITS;
     uint64_t significand = one | ((bits >> (FRACTION_BITS - KEPT_BITS)) & (one - 1));
-    uint64_t place = (bits >> FRACTION_BITS) - (BIAS + KEPT_BITS + NORM_LOWEST_EXPONENT);
-    uint64_t shifted = significand << (place % 32);
-    norm->sums[place / 32] += shifted & UINT32_MAX;
-    norm->sums[place / 32 + 1] += shifted >> 32;
+    uint64_t shift = (bits >> FRACTION_BITS) - (BIAS + KEPT_BITS + NORM_LOWEST_EXPONENT);
+    uint64_t shifted = significand << (shift % 32);
+    norm->sums[shift / 32] += shifted & UINT32_MAX;
+    norm->sums[shift / 32 + 1] += shifted >> 32;
 }
 
 static void ISA_NAME(add_squares)(norm_accumulator *norm, const void *grads, gradstep_format format,

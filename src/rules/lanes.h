@@ -10,8 +10,8 @@
 /* One vector of parameters: weight, gradient and the two moments. */
 typedef struct {
     vec w, g, m, v;
-    mask good;     /* where the gradient was usable; elsewhere g is zero */
-    unsigned turn; /* its place among four vectors, for vec_sqrt */
+    mask good;         /* where the gradient was usable; elsewhere g is zero */
+    unsigned in_strip; /* which of four vectors this is, for vec_sqrt */
 } lanes;
 
 typedef void rule_update(const coefficients *c, lanes *x);
@@ -47,7 +47,7 @@ INLINE void decay_weights(const coefficients *c, lanes *x) {
 }
 
 INLINE vec root_plus_eps(const coefficients *c, const lanes *x) {
-    return vec_add(vec_sqrt(x->v, x->turn), vec_splat(c->eps));
+    return vec_add(vec_sqrt(x->v, x->in_strip), vec_splat(c->eps));
 }
 
 #endif

@@ -55,8 +55,8 @@ INLINE vec vec_sign(vec a) {
 }
 
 /* Refining AVX2's 12-bit estimate to the same bits measures slower than the divider. */
-INLINE vec vec_sqrt(vec a, unsigned turn) {
-    (void)turn;
+INLINE vec vec_sqrt(vec a, unsigned in_strip) {
+    (void)in_strip;
     return _mm256_sqrt_ps(a);
 }
 

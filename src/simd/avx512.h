@@ -96,7 +96,9 @@ INLINE vec sqrt_by_fma(vec a) {
 }
 
 /* One root in four balances the divider and the FMA units. */
-INLINE vec vec_sqrt(vec a, unsigned turn) { return turn == 3 ? sqrt_by_fma(a) : _mm512_sqrt_ps(a); }
+INLINE vec vec_sqrt(vec a, unsigned in_strip) {
+    return in_strip == 3 ? sqrt_by_fma(a) : _mm512_sqrt_ps(a);
+}
 
 INLINE vec vec_load_bf16(const uint16_t *from) {
     ivec halves = _mm512_zextsi256_si512(_mm256_loadu_si256((const void *)from));

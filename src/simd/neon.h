@@ -46,8 +46,8 @@ INLINE vec vec_sign(vec a) {
     return vbslq_f32(vceqzq_f32(a), a, unit);
 }
 
-INLINE vec vec_sqrt(vec a, unsigned turn) {
-    (void)turn;
+INLINE vec vec_sqrt(vec a, unsigned in_strip) {
+    (void)in_strip;
     return vsqrtq_f32(a);
 }
 

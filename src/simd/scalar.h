@@ -38,10 +38,11 @@ INLINE vec vec_max(vec a, vec b) { return a > b ? a : b; }
 /* 1, -1, or a itself if that is zero; for an a that is neither NaN nor subnormal. */
 INLINE vec vec_sign(vec a) { return a != 0 ? copysignf(1, a) : a; }
 
-/* Correctly rounded, for a finite a. By `turn`, an instruction set may share the work among units.
+/* Correctly rounded, for a finite a. By `in_strip`, an instruction set may share the work among
+ * units.
  */
-INLINE vec vec_sqrt(vec a, unsigned turn) {
-    (void)turn;
+INLINE vec vec_sqrt(vec a, unsigned in_strip) {
+    (void)in_strip;
     return sqrtf(a);
 }
 

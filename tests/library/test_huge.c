@@ -3,7 +3,7 @@
 #include "platform.h"
 
 static void skip_without_memory(uint64_t gigabytes) {
-    if (gradstep_platform_free_memory_bytes("") < gigabytes << 30) skip();
+    if (gradstep_platform_memory_bytes("") < gigabytes << 30) skip();
 }
 
 static void *map(gradstep_format format, size_t count) {

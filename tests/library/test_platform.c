@@ -60,7 +60,6 @@ TEST(without_cgroups_there_is_no_limit) {
     assert_int_equal(gradstep_platform_cpu_quota(root), UINT32_MAX);
     uint64_t installed = gradstep_platform_memory_bytes(root);
     assert_in_range(installed, 64 * (uint64_t)MIB, UINT64_C(1) << 50);
-    assert_int_equal(gradstep_platform_free_memory_bytes(root), installed);
 }
 
 TEST(a_version_2_quota_is_read_in_whole_cpus) {
@@ -104,14 +103,6 @@ TEST(version_1_limits_are_read_from_their_own_controllers) {
     put("sys/fs/cgroup/memory/memory.limit_in_bytes", "16777216\n");
     assert_int_equal(gradstep_platform_cpu_quota(root), 4);
     assert_int_equal(gradstep_platform_memory_bytes(root), 16 * MIB);
-}
-
-TEST(free_memory_is_what_is_available_within_the_limit) {
-    put("proc/meminfo", "MemTotal:  99999999 kB\nMemFree:  1024 kB\nMemAvailable:   32768 kB\n");
-    assert_int_equal(gradstep_platform_free_memory_bytes(root), 32 * MIB);
-    put("proc/self/cgroup", "0::/\n");
-    put("sys/fs/cgroup/memory.max", "16777216\n");
-    assert_int_equal(gradstep_platform_free_memory_bytes(root), 16 * MIB);
 }
 
 TEST(a_quota_of_two_cpus_gives_two_threads_by_default) {
@@ -162,7 +153,6 @@ int run_platform(void) {
         IN_FAKE_ROOT(a_version_2_quota_is_read_in_whole_cpus),
         IN_FAKE_ROOT(the_tightest_limit_above_the_process_holds),
         IN_FAKE_ROOT(version_1_limits_are_read_from_their_own_controllers),
-        IN_FAKE_ROOT(free_memory_is_what_is_available_within_the_limit),
         IN_FAKE_ROOT(a_quota_of_two_cpus_gives_two_threads_by_default),
         IN_FAKE_ROOT(state_beyond_the_containers_memory_is_refused),
         IN_FAKE_ROOT(a_large_mapping_is_zero_and_starts_on_a_huge_page),

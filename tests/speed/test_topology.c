@@ -1,5 +1,10 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "identity.h"
+#include "platform.h"
 #include "suites.h"
+#include "system.h"
 #include "topology.h"
 
 static const char two_sockets[] =
@@ -130,6 +135,26 @@ static void an_arm_core_is_named_from_its_numbers(void **state) {
     }
 }
 
+static void free_memory_is_what_is_available_within_the_limit(void **state) {
+    (void)state;
+    char root[] = "fake-root-XXXXXX", folder[64], path[80];
+    assert_non_null(mkdtemp(root));
+    uint64_t allowed = gradstep_platform_memory_bytes(root);
+    assert_int_equal(system_free_memory_bytes(root), allowed);
+    snprintf(folder, sizeof folder, "%s/proc", root);
+    snprintf(path, sizeof path, "%s/meminfo", folder);
+    assert_int_equal(mkdir(folder, 0700), 0);
+    for (int is_plenty = 0; is_plenty < 2; is_plenty++) {
+        FILE *out = fopen(path, "w");
+        assert_non_null(out);
+        fprintf(out, "MemFree: 1024 kB\nMemAvailable:  %s kB\n",
+                is_plenty ? "9999999999999" : "32768");
+        fclose(out);
+        assert_int_equal(system_free_memory_bytes(root), is_plenty ? allowed : 32 << 20);
+    }
+    assert_true(unlink(path) == 0 && rmdir(folder) == 0 && rmdir(root) == 0);
+}
+
 int test_topology(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cores_come_before_their_siblings),
@@ -139,6 +164,7 @@ int test_topology(void) {
         cmocka_unit_test(fast_cores_come_first_and_either_kind_can_be_chosen),
         cmocka_unit_test(ranks_split_whole_cores_while_there_are_enough),
         cmocka_unit_test(an_arm_core_is_named_from_its_numbers),
+        cmocka_unit_test(free_memory_is_what_is_available_within_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, forget_machine);
 }

@@ -1,7 +1,8 @@
 /* An optimizer's beginning and end. */
-#include "config.h"
-#include "error.h"
-#include "optimizer.h"
+#include "config/config.h"
+#include "optimizer/overlap.h"
+#include "optimizer/shares.h"
+#include "optimizer/state_memory.h"
 #include "platform.h"
 
 #include <math.h>
@@ -53,14 +54,14 @@ static gradstep_status take_tensors(gradstep_optimizer *optimizer, const gradste
     return gradstep_overlap_check_all(optimizer);
 }
 
-static gradstep_status plan_work(gradstep_optimizer *optimizer) {
-    gradstep_plan_team(optimizer);
-    optimizer->all.cuts = calloc((size_t)optimizer->team + 1, sizeof(place));
-    optimizer->with_grads.cuts = calloc((size_t)optimizer->team + 1, sizeof(place));
+static gradstep_status share_out(gradstep_optimizer *optimizer) {
+    gradstep_shares_choose_team(optimizer);
+    optimizer->all.cuts = calloc((size_t)optimizer->team + 1, sizeof(position));
+    optimizer->with_grads.cuts = calloc((size_t)optimizer->team + 1, sizeof(position));
     if (!optimizer->all.cuts || !optimizer->with_grads.cuts)
         return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for the threads' shares");
-    gradstep_plan_shares(optimizer, false, &optimizer->all);
-    gradstep_plan_shares(optimizer, true, &optimizer->with_grads);
+    gradstep_shares_cut(optimizer, false, &optimizer->all);
+    gradstep_shares_cut(optimizer, true, &optimizer->with_grads);
     return GRADSTEP_OK;
 }
 
@@ -72,8 +73,8 @@ static gradstep_status build(gradstep_optimizer *optimizer, const gradstep_confi
         return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for %zu tensors", optimizer->tensor_count);
     memcpy(optimizer->groups, configs, optimizer->group_count * sizeof *configs);
     gradstep_status status = take_tensors(optimizer, tensors);
-    if (status == GRADSTEP_OK) status = plan_work(optimizer);
-    if (status == GRADSTEP_OK) status = gradstep_arena_allocate(optimizer);
+    if (status == GRADSTEP_OK) status = share_out(optimizer);
+    if (status == GRADSTEP_OK) status = gradstep_state_memory_allocate(optimizer);
     return status;
 }
 

@@ -1,9 +1,7 @@
-/* Defaults and validation. */
-#include "config.h"
+#include "config/config.h"
 
 #include "error.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -26,8 +24,6 @@ static const char *const rule_names[] = {FOR_EACH_RULE(RULE_NAME)};
                   .state = GRADSTEP_FORMAT_F32},
 static const gradstep_config defaults[] = {FOR_EACH_RULE(RULE_DEFAULTS)};
 
-_Static_assert(sizeof(gradstep_format) == sizeof(uint32_t), "choices are read as 32-bit fields");
-
 const char *gradstep_version(void) { return GRADSTEP_VERSION; }
 
 const char *gradstep_rule_name(gradstep_rule rule) {
@@ -41,54 +37,10 @@ gradstep_status gradstep_config_init(gradstep_config *config, gradstep_rule rule
     return GRADSTEP_OK;
 }
 
-option_value gradstep_option_get(const option *which, const gradstep_config *config) {
-    const void *field = (const char *)config + which->field;
-    switch (which->type) {
-    case OPTION_REAL:
-        return (option_value){.real = *(const double *)field};
-    case OPTION_UINT64:
-        return (option_value){.whole = *(const uint64_t *)field};
-    case OPTION_FLAG:
-        return (option_value){.whole = *(const unsigned char *)field};
-    default:
-        return (option_value){.whole = *(const uint32_t *)field};
-    }
-}
-
 bool gradstep_option_is_default(const option *which, const gradstep_config *config) {
     option_value value = gradstep_option_get(which, config);
     option_value usual = gradstep_option_get(which, &defaults[config->rule]);
     return value.real == usual.real && value.whole == usual.whole;
-}
-
-bool gradstep_option_allows(const option *which, option_value value) {
-    if (which->type == OPTION_CHOICE)
-        return value.whole < which->choice_count && which->choices[value.whole];
-    if (which->type != OPTION_REAL)
-        return which->highest == 0 || value.whole <= (uint64_t)which->highest;
-    if (value.real == which->highest) return !which->excludes_highest;
-    return value.real >= which->lowest && value.real < which->highest;
-}
-
-gradstep_status gradstep_option_refuse_value(const option *which, const char *value) {
-    gradstep_error_set("%s can't be \"%.64s\": it takes ", which->name, value);
-    if (which->type == OPTION_REAL) {
-        gradstep_error_append("a number from %g to %s%g", which->lowest,
-                              which->excludes_highest ? "below " : "", which->highest);
-    } else if (which->type == OPTION_CHOICE) {
-        const char *separator = "one of ";
-        for (size_t i = 0; i < which->choice_count; i++) {
-            if (!which->choices[i]) continue;
-            gradstep_error_append("%s%s", separator, which->choices[i]);
-            separator = ", ";
-        }
-    } else if (which->type == OPTION_FLAG) {
-        gradstep_error_append("0 or 1");
-    } else {
-        gradstep_error_append("a whole number from 0 to %" PRIu64,
-                              which->highest != 0 ? (uint64_t)which->highest : UINT64_MAX);
-    }
-    return GRADSTEP_ERROR_INVALID;
 }
 
 gradstep_status gradstep_option_check_applies(const option *which, const gradstep_config *config) {

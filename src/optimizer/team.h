@@ -12,12 +12,12 @@ typedef struct {
     void (*between)(void *context); /* on the calling thread */
     share_task *last;
     void *context;
-} team_job;
+} team_work;
 
 /* The team that a config's `threads` asks for. */
 uint32_t gradstep_team_size(uint32_t threads);
 
-/* How many threads would take part if the caller ran a job now. */
+/* How many threads would take part if the caller ran some work now. */
 uint32_t gradstep_team_threads(uint32_t shares);
 
 /* What it costs to start and join a team: measured once in a process, as it varies fivefold between
@@ -26,6 +26,6 @@ uint32_t gradstep_team_region_ns(uint32_t team);
 
 /* Share i runs on thread i. One share opens no region; more open the whole team, because libgomp
  * ends the threads that a smaller team leaves out, and their replacements lose their pinning. */
-void gradstep_team_run(uint32_t team, uint32_t shares, const team_job *job);
+void gradstep_team_run(uint32_t team, uint32_t shares, const team_work *work);
 
 #endif

@@ -1,4 +1,4 @@
-#include "team.h"
+#include "optimizer/team.h"
 
 #include "platform.h"
 
@@ -9,10 +9,10 @@ static void run_shares(share_task *task, void *context, uint32_t first, uint32_t
     for (uint32_t share = first; task && share < shares; share += stride) task(context, share);
 }
 
-static void run_alone(uint32_t shares, const team_job *job) {
-    run_shares(job->first, job->context, 0, 1, shares);
-    if (job->between) job->between(job->context);
-    run_shares(job->last, job->context, 0, 1, shares);
+static void run_alone(uint32_t shares, const team_work *work) {
+    run_shares(work->first, work->context, 0, 1, shares);
+    if (work->between) work->between(work->context);
+    run_shares(work->last, work->context, 0, 1, shares);
 }
 
 #ifdef _OPENMP
@@ -46,24 +46,24 @@ uint32_t gradstep_team_threads(uint32_t shares) {
     return omp_get_active_level() < omp_get_max_active_levels() ? shares : 1;
 }
 
-void gradstep_team_run(uint32_t team, uint32_t shares, const team_job *job) {
+void gradstep_team_run(uint32_t team, uint32_t shares, const team_work *work) {
     if (gradstep_team_threads(shares) == 1) {
-        run_alone(shares, job);
+        run_alone(shares, work);
         return;
     }
 #pragma omp parallel num_threads(team)
     {
         /* The runtime may grant fewer threads than were asked for. */
         uint32_t thread = (uint32_t)omp_get_thread_num(), granted = (uint32_t)omp_get_num_threads();
-        if (job->first) {
-            run_shares(job->first, job->context, thread, granted, shares);
+        if (work->first) {
+            run_shares(work->first, work->context, thread, granted, shares);
 #pragma omp barrier
         }
-        if (job->between) {
-            if (thread == 0) job->between(job->context);
+        if (work->between) {
+            if (thread == 0) work->between(work->context);
 #pragma omp barrier
         }
-        run_shares(job->last, job->context, thread, granted, shares);
+        run_shares(work->last, work->context, thread, granted, shares);
     }
 }
 
@@ -87,8 +87,8 @@ uint32_t gradstep_team_region_ns(uint32_t team) {
     for (int batch = 0; batch < BATCHES; batch++) {
         uint64_t start = now_ns();
         for (int i = 0; i < REGIONS; i++)
-            gradstep_team_run(team, team, &(team_job){.last = do_nothing});
-        /* A real step's threads also fetch their job from the calling core: up to half as much
+            gradstep_team_run(team, team, &(team_work){.last = do_nothing});
+        /* A real step's threads also fetch their work from the calling core: up to half as much
          * again. */
         uint64_t ns = (now_ns() - start) / REGIONS * 3 / 2;
         if (ns < best) best = (uint32_t)ns;
@@ -111,9 +111,9 @@ uint32_t gradstep_team_region_ns(uint32_t team) {
     return 0;
 }
 
-void gradstep_team_run(uint32_t team, uint32_t shares, const team_job *job) {
+void gradstep_team_run(uint32_t team, uint32_t shares, const team_work *work) {
     (void)team;
-    run_alone(shares, job);
+    run_alone(shares, work);
 }
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef GRADSTEP_STATE_H
 #define GRADSTEP_STATE_H
 
-#include "config.h"
-#include "tensor.h"
+#include "config/config.h"
+#include "tensor/tensor.h"
 
 typedef enum { ARRAY_M = MOMENT_M, ARRAY_V = MOMENT_V, ARRAY_AVERAGE, STATE_ARRAYS } state_array;
 

@@ -1,5 +1,5 @@
 /* Configs as text: RULE[:key=value,...]. */
-#include "config.h"
+#include "config/config.h"
 #include "error.h"
 
 #include <ctype.h>

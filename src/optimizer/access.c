@@ -1,17 +1,8 @@
 /* What a caller can change and read between steps. */
-#include "optimizer.h"
-
-#include "config.h"
-#include "error.h"
-#include "team.h"
-
-gradstep_status gradstep_optimizer_check_tensor(const gradstep_optimizer *optimizer,
-                                                size_t tensor) {
-    if (!optimizer) return INVALID("the optimizer is NULL");
-    if (tensor < optimizer->tensor_count) return GRADSTEP_OK;
-    return INVALID("there is no tensor %zu: the optimizer has %zu", tensor,
-                   optimizer->tensor_count);
-}
+#include "config/config.h"
+#include "optimizer/overlap.h"
+#include "optimizer/shares.h"
+#include "optimizer/team.h"
 
 static gradstep_status check_group(const gradstep_optimizer *optimizer, size_t group) {
     if (!optimizer) return INVALID("the optimizer is NULL");
@@ -39,7 +30,7 @@ gradstep_status gradstep_set_grad_scale(gradstep_optimizer *optimizer, size_t gr
 }
 
 gradstep_status gradstep_set_grads(gradstep_optimizer *optimizer, size_t tensor, void *grads) {
-    gradstep_status status = gradstep_optimizer_check_tensor(optimizer, tensor);
+    gradstep_status status = check_tensor_index(optimizer, tensor);
     if (status != GRADSTEP_OK) return status;
     piece *whole = &optimizer->tensors[tensor].whole;
     if (grads && grads != whole->grads) {
@@ -54,7 +45,7 @@ gradstep_status gradstep_set_grads(gradstep_optimizer *optimizer, size_t tensor,
             optimizer->tensors_without_grads--;
         else
             optimizer->tensors_without_grads++;
-        optimizer->plan_is_stale = true;
+        optimizer->shares_are_stale = true;
     }
     whole->grads = grads;
     return GRADSTEP_OK;
@@ -74,8 +65,8 @@ gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t gr
     gradstep_status status = check_group(optimizer, group);
     if (status != GRADSTEP_OK) return status;
     const gradstep_config *config = &optimizer->groups[group];
-    uint32_t shares =
-        optimizer->plan_is_stale ? gradstep_plan_count(optimizer) : optimizer->with_grads.shares;
+    uint32_t shares = optimizer->shares_are_stale ? gradstep_shares_count(optimizer)
+                                                  : optimizer->with_grads.shares;
     *info = (gradstep_info){
         .steps = optimizer->steps,
         .lr = gradstep_config_lr(config, optimizer->steps ? optimizer->steps : 1),
@@ -90,7 +81,7 @@ gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t gr
 
 const float *gradstep_get_average(const gradstep_optimizer *optimizer, size_t tensor) {
     static const float of_no_weights[1];
-    if (gradstep_optimizer_check_tensor(optimizer, tensor) != GRADSTEP_OK) return NULL;
+    if (check_tensor_index(optimizer, tensor) != GRADSTEP_OK) return NULL;
     if (config_of(optimizer, tensor)->average == 0)
         return FAIL(NULL, "tensor %zu keeps no average: its config needs average=", tensor);
     if (optimizer->tensors[tensor].steps_missed == optimizer->steps)
@@ -98,26 +89,4 @@ const float *gradstep_get_average(const gradstep_optimizer *optimizer, size_t te
                     tensor);
     const piece *whole = &optimizer->tensors[tensor].whole;
     return whole->count ? whole->average : of_no_weights;
-}
-
-typedef struct {
-    const gradstep_optimizer *optimizer;
-    gradstep_visitor *visit;
-    void *context;
-} visit_job;
-
-static void visit_share(void *context, uint32_t share) {
-    const visit_job *job = context;
-    FOR_EACH_RANGE(r, job->optimizer, &job->optimizer->all, share)
-        job->visit(job->context, r.tensor, r.begin, r.count);
-}
-
-gradstep_status gradstep_visit(const gradstep_optimizer *optimizer, gradstep_visitor *visit,
-                               void *context) {
-    if (!optimizer) return IS_NULL(optimizer);
-    if (!visit) return IS_NULL(visit);
-    visit_job job = {optimizer, visit, context};
-    gradstep_team_run(optimizer->team, optimizer->all.shares,
-                      &(team_job){.last = visit_share, .context = &job});
-    return GRADSTEP_OK;
 }

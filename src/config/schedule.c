@@ -1,6 +1,6 @@
-#include "schedule.h"
+#include "config/schedule.h"
 
-#include "config.h"
+#include "config/config.h"
 #include "error.h"
 #include "simd/float_mode.h"
 

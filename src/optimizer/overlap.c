@@ -1,6 +1,4 @@
-/* No buffer that a step writes may overlap another. Gradients that are only read may be shared. */
-#include "error.h"
-#include "optimizer.h"
+#include "optimizer/overlap.h"
 
 #include <stdlib.h>
 
@@ -59,8 +57,8 @@ gradstep_status gradstep_overlap_check_all(gradstep_optimizer *optimizer) {
     return status;
 }
 
-static span written_buffer(const gradstep_optimizer *optimizer, size_t position) {
-    uint32_t entry = optimizer->written[position];
+static span written_buffer(const gradstep_optimizer *optimizer, size_t index) {
+    uint32_t entry = optimizer->written[index];
     return buffer_of(optimizer, entry / BUFFER_KINDS, entry % BUFFER_KINDS);
 }
 

@@ -1,8 +1,8 @@
 /* One range of one tensor, on the caller's own state and thread. */
 #include "error.h"
-#include "recipe.h"
 #include "simd/float_mode.h"
-#include "state.h"
+#include "tensor/kernel_call.h"
+#include "tensor/state.h"
 
 static gradstep_status check_range(const gradstep_config *config, size_t total, size_t begin,
                                    size_t count) {
@@ -43,10 +43,10 @@ gradstep_status gradstep_update(const gradstep_config *config, const gradstep_te
     if (status != GRADSTEP_OK || !whole.grads || count == 0) return status;
 
     float_mode host = float_mode_enter();
-    recipe next;
-    gradstep_recipe_prepare(&next, gradstep_kernels(config->variant), config,
-                            (step_number){state->steps + 1, state->optimizer_steps + 1}, 1);
-    bool good = gradstep_recipe_apply(&next, &whole, begin, count);
+    kernel_call next;
+    gradstep_call_prepare(&next, gradstep_kernels(config->variant), config,
+                          (step_number){state->steps + 1, state->optimizer_steps + 1}, 1);
+    bool good = gradstep_call_apply(&next, &whole, begin, count);
     float_mode_leave(host);
     return good ? GRADSTEP_OK : GRADSTEP_NONFINITE;
 }

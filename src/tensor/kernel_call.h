@@ -1,6 +1,6 @@
 /* From a config and a step number to a kernel and its coefficients. */
-#ifndef GRADSTEP_RECIPE_H
-#define GRADSTEP_RECIPE_H
+#ifndef GRADSTEP_KERNEL_CALL_H
+#define GRADSTEP_KERNEL_CALL_H
 
 #include "kernel.h"
 
@@ -9,7 +9,7 @@ typedef struct {
     coefficients coefficients;
     gradstep_format state;
     bool starts_on_tiles; /* as stochastic rounding must */
-} recipe;
+} kernel_call;
 
 /* Both count from 1. They differ once a tensor has sat out a step. */
 typedef struct {
@@ -17,10 +17,10 @@ typedef struct {
 } step_number;
 
 /* `clip` is the factor that clipping applies, or 1. Needs float_mode_enter to be in force. */
-void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const gradstep_config *config,
-                             step_number step, double clip);
+void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
+                           const gradstep_config *config, step_number step, double clip);
 
 /* Updates [begin, begin + count) of a tensor, and returns whether its gradients were all good. */
-bool gradstep_recipe_apply(const recipe *r, const piece *tensor, size_t begin, size_t count);
+bool gradstep_call_apply(const kernel_call *call, const piece *tensor, size_t begin, size_t count);
 
 #endif

@@ -1,9 +1,7 @@
-/* One mapping holds all state: every tensor's m, then every v, then every average. A step then
- * streams through each without a jump between tensors. */
-#include "error.h"
-#include "optimizer.h"
+#include "optimizer/state_memory.h"
+
 #include "platform.h"
-#include "state.h"
+#include "tensor/state.h"
 
 #include <inttypes.h>
 
@@ -28,7 +26,7 @@ static size_t start_of_array(const gradstep_config *config, const piece *tensor,
     /* Half a line for small tensors, which would otherwise be mostly padding. */
     if (tensor->count < WORTH_ALIGNING) return round_up(at, CACHE_LINE_BYTES / 2);
     /* As far into a line as the weights, so that a step can align all of them at once. */
-    size_t into_line = rounds_stochastically(config) ? 0 : place_in_line(tensor->weights);
+    size_t into_line = rounds_stochastically(config) ? 0 : offset_in_line(tensor->weights);
     return at + (into_line - at) % CACHE_LINE_BYTES;
 }
 
@@ -66,7 +64,7 @@ static void touch(void *context, size_t tensor, size_t begin, size_t count) {
     }
 }
 
-gradstep_status gradstep_arena_allocate(gradstep_optimizer *optimizer) {
+gradstep_status gradstep_state_memory_allocate(gradstep_optimizer *optimizer) {
     lay_out(optimizer);
     size_t bytes = optimizer->mapped_bytes;
     if (bytes == 0) return GRADSTEP_OK;

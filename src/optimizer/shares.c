@@ -1,7 +1,7 @@
-/* How many threads a step is worth, and which parameters each takes. */
-#include "config.h"
-#include "optimizer.h"
-#include "team.h"
+#include "optimizer/shares.h"
+
+#include "config/traits.h"
+#include "optimizer/team.h"
 
 /* Work is counted in units of about 6 ps: the time in which a fast core streams one byte through
  * its L2. A slower core, or data further out, only gains more from threads. */
@@ -45,33 +45,55 @@ static uint32_t shares_that_pay(const gradstep_optimizer *optimizer, uint64_t wo
     return work - work / shares > cost ? (uint32_t)shares : 1;
 }
 
-void gradstep_plan_team(gradstep_optimizer *optimizer) {
+void gradstep_shares_choose_team(gradstep_optimizer *optimizer) {
     /* Small optimizers start no threads, and are spared the look at the container's quota. */
     bool small = total_work(optimizer, false) / SMALLEST_SHARE < 2;
     optimizer->team = small ? 1 : gradstep_team_size(optimizer->groups->threads);
     optimizer->region_ns = gradstep_team_region_ns(optimizer->team);
 }
 
-uint32_t gradstep_plan_count(const gradstep_optimizer *optimizer) {
+uint32_t gradstep_shares_count(const gradstep_optimizer *optimizer) {
     return shares_that_pay(optimizer, total_work(optimizer, true));
 }
 
-void gradstep_plan_shares(const gradstep_optimizer *optimizer, bool only_with_grads,
-                          work_plan *plan) {
+void gradstep_shares_cut(const gradstep_optimizer *optimizer, bool only_with_grads,
+                         partition *parts) {
     uint64_t total = total_work(optimizer, only_with_grads);
-    plan->shares = shares_that_pay(optimizer, total);
-    plan->cuts[0] = (place){0, 0};
-    plan->cuts[plan->shares] = (place){optimizer->tensor_count, 0};
+    parts->shares = shares_that_pay(optimizer, total);
+    parts->cuts[0] = (position){0, 0};
+    parts->cuts[parts->shares] = (position){optimizer->tensor_count, 0};
 
     size_t tensor = 0;
     uint64_t before_tensor = 0;
-    for (uint32_t share = 1; share < plan->shares; share++) {
-        uint64_t before_share = total / plan->shares * share;
+    for (uint32_t share = 1; share < parts->shares; share++) {
+        uint64_t before_share = total / parts->shares * share;
         while (before_tensor + tensor_work(optimizer, tensor, only_with_grads) <= before_share)
             before_tensor += tensor_work(optimizer, tensor++, only_with_grads);
         uint64_t work = parameter_work(optimizer, config_of(optimizer, tensor));
         size_t element = smaller((size_t)((before_share - before_tensor) / work),
                                  optimizer->tensors[tensor].whole.count);
-        plan->cuts[share] = (place){tensor, element / GRADSTEP_BLOCK * GRADSTEP_BLOCK};
+        parts->cuts[share] = (position){tensor, element / GRADSTEP_BLOCK * GRADSTEP_BLOCK};
     }
+}
+
+typedef struct {
+    const gradstep_optimizer *optimizer;
+    gradstep_visitor *visit;
+    void *context;
+} visit_context;
+
+static void visit_share(void *context, uint32_t share) {
+    const visit_context *work = context;
+    FOR_EACH_RANGE(r, work->optimizer, &work->optimizer->all, share)
+        work->visit(work->context, r.tensor, r.begin, r.count);
+}
+
+gradstep_status gradstep_visit(const gradstep_optimizer *optimizer, gradstep_visitor *visit,
+                               void *context) {
+    if (!optimizer) return IS_NULL(optimizer);
+    if (!visit) return IS_NULL(visit);
+    visit_context work = {optimizer, visit, context};
+    gradstep_team_run(optimizer->team, optimizer->all.shares,
+                      &(team_work){.last = visit_share, .context = &work});
+    return GRADSTEP_OK;
 }

@@ -1,7 +1,7 @@
-#include "recipe.h"
+#include "tensor/kernel_call.h"
 
-#include "config.h"
-#include "schedule.h"
+#include "config/config.h"
+#include "config/schedule.h"
 
 #include <math.h>
 
@@ -17,8 +17,8 @@ static bool is_plain(const gradstep_config *config, const coefficients *c) {
            c->coupled_decay == 0 && config->average == 0 && !c->zero_grads;
 }
 
-void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const gradstep_config *config,
-                             step_number step, double clip) {
+void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
+                           const gradstep_config *config, step_number step, double clip) {
     unsigned traits = rule_traits(config);
     double lr = gradstep_scheduled_lr(config, step.optimizer);
     coefficients *c = &out->coefficients;
@@ -64,35 +64,36 @@ void gradstep_recipe_prepare(recipe *out, const kernel_set *kernels, const grads
     out->run = is_plain(config, c) ? rule->plain : rule->general[config->state];
 }
 
-static bool run_part(const recipe *r, const piece *tensor, size_t begin, size_t count) {
-    const coefficients *c = &r->coefficients;
+static bool run_part(const kernel_call *call, const piece *tensor, size_t begin, size_t count) {
+    const coefficients *c = &call->coefficients;
     piece part = {
         .weights = element_at(tensor->weights, c->weights, begin),
         .grads = element_at(tensor->grads, c->grads, begin),
         .copy = element_at(tensor->copy, c->copy, begin),
-        .m = element_at(tensor->m, r->state, begin),
-        .v = element_at(tensor->v, r->state, begin),
+        .m = element_at(tensor->m, call->state, begin),
+        .v = element_at(tensor->v, call->state, begin),
         .average = element_at(tensor->average, GRADSTEP_FORMAT_F32, begin),
         .count = count,
         .offset = tensor->offset + begin,
         .id = tensor->id,
     };
-    return r->run(c, &part);
+    return call->run(c, &part);
 }
 
 /* How many parameters to take first, so that the vectors after them straddle no cache line. Buffers
  * from malloc start 16 bytes into one. */
-static size_t parameters_before_line(const recipe *r, const piece *tensor, size_t begin) {
+static size_t parameters_before_line(const kernel_call *call, const piece *tensor, size_t begin) {
     const void *state = tensor->m ? tensor->m : tensor->v;
-    if (r->starts_on_tiles || (state && place_in_line(state) != place_in_line(tensor->weights)))
+    if (call->starts_on_tiles ||
+        (state && offset_in_line(state) != offset_in_line(tensor->weights)))
         return 0;
-    size_t place = place_in_line((const float *)tensor->weights + begin);
-    return (CACHE_LINE_BYTES - place) % CACHE_LINE_BYTES / sizeof(float);
+    size_t offset = offset_in_line((const float *)tensor->weights + begin);
+    return (CACHE_LINE_BYTES - offset) % CACHE_LINE_BYTES / sizeof(float);
 }
 
-bool gradstep_recipe_apply(const recipe *r, const piece *tensor, size_t begin, size_t count) {
-    size_t head = count >= WORTH_ALIGNING ? parameters_before_line(r, tensor, begin) : 0;
-    if (head == 0 && count == tensor->count) return r->run(&r->coefficients, tensor);
-    bool head_is_good = head == 0 || run_part(r, tensor, begin, head);
-    return run_part(r, tensor, begin + head, count - head) && head_is_good;
+bool gradstep_call_apply(const kernel_call *call, const piece *tensor, size_t begin, size_t count) {
+    size_t head = count >= WORTH_ALIGNING ? parameters_before_line(call, tensor, begin) : 0;
+    if (head == 0 && count == tensor->count) return call->run(&call->coefficients, tensor);
+    bool head_is_good = head == 0 || run_part(call, tensor, begin, head);
+    return run_part(call, tensor, begin + head, count - head) && head_is_good;
 }

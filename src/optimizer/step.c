@@ -1,10 +1,9 @@
 /* One step: measure the gradients' norm if the config needs it, then update, in one region. */
-#include "config.h"
-#include "error.h"
-#include "optimizer.h"
-#include "recipe.h"
+#include "config/config.h"
+#include "optimizer/shares.h"
+#include "optimizer/team.h"
 #include "simd/float_mode.h"
-#include "team.h"
+#include "tensor/kernel_call.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -16,11 +15,11 @@ typedef struct {
     int exchange_status;
     atomic_bool saw_bad_gradient;
     double norm; /* written by share 0 */
-} step_job;
+} step_context;
 
 static void measure_share(void *context, uint32_t share) {
-    step_job *job = context;
-    const gradstep_optimizer *optimizer = job->optimizer;
+    step_context *work = context;
+    const gradstep_optimizer *optimizer = work->optimizer;
     norm_accumulator own = {0};
     float_mode host = float_mode_enter();
     FOR_EACH_RANGE(r, optimizer, &optimizer->with_grads, share) {
@@ -32,22 +31,22 @@ static void measure_share(void *context, uint32_t share) {
     }
     float_mode_leave(host);
     for (size_t i = 0; i < NORM_SUMS; i++)
-        if (own.sums[i]) job->squares[i] += own.sums[i];
+        if (own.sums[i]) work->squares[i] += own.sums[i];
 }
 
 static void exchange_squares(void *context) {
-    step_job *job = context;
+    step_context *work = context;
     uint64_t sums[NORM_SUMS];
-    for (size_t i = 0; i < NORM_SUMS; i++) sums[i] = job->squares[i];
-    job->exchange_status =
-        job->optimizer->exchange(job->optimizer->exchange_context, sums, NORM_SUMS);
-    for (size_t i = 0; i < NORM_SUMS; i++) job->squares[i] = sums[i];
+    for (size_t i = 0; i < NORM_SUMS; i++) sums[i] = work->squares[i];
+    work->exchange_status =
+        work->optimizer->exchange(work->optimizer->exchange_context, sums, NORM_SUMS);
+    for (size_t i = 0; i < NORM_SUMS; i++) work->squares[i] = sums[i];
 }
 
-static double norm_of(step_job *job) {
-    if (job->squares[NORM_BAD_BLOCKS]) return INFINITY;
+static double norm_of(step_context *work) {
+    if (work->squares[NORM_BAD_BLOCKS]) return INFINITY;
     double units = 0;
-    for (size_t i = NORM_DIGITS; i-- > 0;) units = units * 0x1p32 + (double)job->squares[i];
+    for (size_t i = NORM_DIGITS; i-- > 0;) units = units * 0x1p32 + (double)work->squares[i];
     return sqrt(ldexp(units, NORM_LOWEST_EXPONENT));
 }
 
@@ -59,24 +58,24 @@ static void clear_gradients(const gradstep_optimizer *optimizer, uint32_t share)
     }
 }
 
-/* Each thread works out its own recipes, which is quicker than fetching them from another core. It
- * keeps a few, because groups often alternate: matrices with decay, biases without. */
-enum { KEPT_RECIPES = 8 };
+/* Each thread works out its own kernel calls, which is quicker than fetching them from another
+ * core. It keeps a few, because groups often alternate: matrices with decay, biases without. */
+enum { KEPT_CALLS = 8 };
 typedef struct {
     unsigned filled; /* a bit for each slot */
-    const tensor_record *made_for[KEPT_RECIPES];
-    recipe slots[KEPT_RECIPES];
-} recipe_cache;
+    const tensor_record *made_for[KEPT_CALLS];
+    kernel_call slots[KEPT_CALLS];
+} call_cache;
 
-static const recipe *recipe_for(recipe_cache *cache, const gradstep_optimizer *optimizer,
-                                const tensor_record *tensor, double clip) {
-    unsigned slot = tensor->group % KEPT_RECIPES;
+static const kernel_call *call_for(call_cache *cache, const gradstep_optimizer *optimizer,
+                                   const tensor_record *tensor, double clip) {
+    unsigned slot = tensor->group % KEPT_CALLS;
     if (!(cache->filled >> slot & 1) || cache->made_for[slot]->group != tensor->group ||
         cache->made_for[slot]->steps_missed != tensor->steps_missed) {
         uint64_t step = optimizer->steps + 1;
-        gradstep_recipe_prepare(&cache->slots[slot], optimizer->kernels,
-                                &optimizer->groups[tensor->group],
-                                (step_number){step - tensor->steps_missed, step}, clip);
+        gradstep_call_prepare(&cache->slots[slot], optimizer->kernels,
+                              &optimizer->groups[tensor->group],
+                              (step_number){step - tensor->steps_missed, step}, clip);
         cache->made_for[slot] = tensor;
         cache->filled |= 1U << slot;
     }
@@ -84,30 +83,30 @@ static const recipe *recipe_for(recipe_cache *cache, const gradstep_optimizer *o
 }
 
 static bool update_ranges(const gradstep_optimizer *optimizer, uint32_t share, double clip) {
-    recipe_cache cache;
+    call_cache cache;
     cache.filled = 0;
     bool good = true;
     FOR_EACH_RANGE(r, optimizer, &optimizer->with_grads, share) {
         const tensor_record *tensor = &optimizer->tensors[r.tensor];
         if (!tensor->whole.grads) continue;
-        good &= gradstep_recipe_apply(recipe_for(&cache, optimizer, tensor, clip), &tensor->whole,
-                                      r.begin, r.count);
+        good &= gradstep_call_apply(call_for(&cache, optimizer, tensor, clip), &tensor->whole,
+                                    r.begin, r.count);
     }
     return good;
 }
 
 static void update_share(void *context, uint32_t share) {
-    step_job *job = context;
-    const gradstep_optimizer *optimizer = job->optimizer;
-    if (job->exchange_status != 0) return;
+    step_context *work = context;
+    const gradstep_optimizer *optimizer = work->optimizer;
+    if (work->exchange_status != 0) return;
     float_mode host = float_mode_enter();
-    double norm = needs_norm(optimizer->groups) ? norm_of(job) : NAN;
+    double norm = needs_norm(optimizer->groups) ? norm_of(work) : NAN;
     double limit = optimizer->groups->clip_norm;
-    if (share == 0) job->norm = norm;
+    if (share == 0) work->norm = norm;
     if (isinf(norm))
         clear_gradients(optimizer, share);
     else if (!update_ranges(optimizer, share, limit != 0 && norm > limit ? limit / norm : 1))
-        job->saw_bad_gradient = true;
+        work->saw_bad_gradient = true;
     float_mode_leave(host);
 }
 
@@ -120,27 +119,27 @@ static void count_step(gradstep_optimizer *optimizer) {
 
 gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
     if (!optimizer) return IS_NULL(optimizer);
-    if (optimizer->plan_is_stale) {
-        gradstep_plan_shares(optimizer, true, &optimizer->with_grads);
-        optimizer->plan_is_stale = false;
+    if (optimizer->shares_are_stale) {
+        gradstep_shares_cut(optimizer, true, &optimizer->with_grads);
+        optimizer->shares_are_stale = false;
     }
 
     bool measures = needs_norm(optimizer->groups);
     /* Clearing these would be a sixth of the smallest steps, which don't use them. */
     _Atomic uint64_t squares[NORM_SUMS];
     for (size_t i = 0; measures && i < NORM_SUMS; i++) atomic_init(&squares[i], 0);
-    step_job job = {.optimizer = optimizer, .squares = squares};
+    step_context work = {.optimizer = optimizer, .squares = squares};
     gradstep_team_run(
         optimizer->team, optimizer->with_grads.shares,
-        &(team_job){.first = measures ? measure_share : NULL,
-                    .between = measures && optimizer->exchange ? exchange_squares : NULL,
-                    .last = update_share,
-                    .context = &job});
-    if (job.exchange_status != 0)
+        &(team_work){.first = measures ? measure_share : NULL,
+                     .between = measures && optimizer->exchange ? exchange_squares : NULL,
+                     .last = update_share,
+                     .context = &work});
+    if (work.exchange_status != 0)
         return FAIL(GRADSTEP_ERROR_EXCHANGE,
-                    "the norm exchange failed with %d, so no step was taken", job.exchange_status);
-    optimizer->grad_norm = job.norm;
-    if (isinf(job.norm)) return GRADSTEP_SKIPPED;
+                    "the norm exchange failed with %d, so no step was taken", work.exchange_status);
+    optimizer->grad_norm = work.norm;
+    if (isinf(work.norm)) return GRADSTEP_SKIPPED;
     count_step(optimizer);
-    return job.saw_bad_gradient ? GRADSTEP_NONFINITE : GRADSTEP_OK;
+    return work.saw_bad_gradient ? GRADSTEP_NONFINITE : GRADSTEP_OK;
 }

@@ -1,5 +1,5 @@
 /* State in the caller's memory: its description, and the checks on it. */
-#include "state.h"
+#include "tensor/state.h"
 
 #include "error.h"
 

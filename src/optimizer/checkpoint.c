@@ -1,14 +1,14 @@
 /* Export and import of an optimizer's state, a tensor at a time. */
 #include "error.h"
-#include "optimizer.h"
+#include "optimizer/optimizer.h"
 #include "simd/float_mode.h"
-#include "state.h"
+#include "tensor/state.h"
 
 #include <string.h>
 
 static gradstep_status attach(const gradstep_optimizer *optimizer, size_t tensor,
                               const gradstep_state *state, piece *outside) {
-    gradstep_status status = gradstep_optimizer_check_tensor(optimizer, tensor);
+    gradstep_status status = check_tensor_index(optimizer, tensor);
     if (status != GRADSTEP_OK) return status;
     /* Between steps the caller may have freed the gradients, and got their memory back as these. */
     piece inside = optimizer->tensors[tensor].whole;

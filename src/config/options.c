@@ -1,5 +1,9 @@
-/* The one table behind parsing, validation, help and canonical specs. */
-#include "config.h"
+#include "config/options.h"
+
+#include "config/traits.h"
+#include "error.h"
+
+#include <inttypes.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -97,4 +101,50 @@ const char *gradstep_option_help(size_t index) {
 
 const char *gradstep_variant_name(gradstep_variant variant) {
     return (size_t)variant < COUNT_OF(variants) ? variants[variant] : NULL;
+}
+
+_Static_assert(sizeof(gradstep_format) == sizeof(uint32_t), "choices are read as 32-bit fields");
+
+option_value gradstep_option_get(const option *which, const gradstep_config *config) {
+    const void *field = (const char *)config + which->field;
+    switch (which->type) {
+    case OPTION_REAL:
+        return (option_value){.real = *(const double *)field};
+    case OPTION_UINT64:
+        return (option_value){.whole = *(const uint64_t *)field};
+    case OPTION_FLAG:
+        return (option_value){.whole = *(const unsigned char *)field};
+    default:
+        return (option_value){.whole = *(const uint32_t *)field};
+    }
+}
+
+bool gradstep_option_allows(const option *which, option_value value) {
+    if (which->type == OPTION_CHOICE)
+        return value.whole < which->choice_count && which->choices[value.whole];
+    if (which->type != OPTION_REAL)
+        return which->highest == 0 || value.whole <= (uint64_t)which->highest;
+    if (value.real == which->highest) return !which->excludes_highest;
+    return value.real >= which->lowest && value.real < which->highest;
+}
+
+gradstep_status gradstep_option_refuse_value(const option *which, const char *value) {
+    gradstep_error_set("%s can't be \"%.64s\": it takes ", which->name, value);
+    if (which->type == OPTION_REAL) {
+        gradstep_error_append("a number from %g to %s%g", which->lowest,
+                              which->excludes_highest ? "below " : "", which->highest);
+    } else if (which->type == OPTION_CHOICE) {
+        const char *separator = "one of ";
+        for (size_t i = 0; i < which->choice_count; i++) {
+            if (!which->choices[i]) continue;
+            gradstep_error_append("%s%s", separator, which->choices[i]);
+            separator = ", ";
+        }
+    } else if (which->type == OPTION_FLAG) {
+        gradstep_error_append("0 or 1");
+    } else {
+        gradstep_error_append("a whole number from 0 to %" PRIu64,
+                              which->highest != 0 ? (uint64_t)which->highest : UINT64_MAX);
+    }
+    return GRADSTEP_ERROR_INVALID;
 }

@@ -1,0 +1,11 @@
+/* No buffer that a step writes may overlap another. Gradients that are only read may be shared. */
+#ifndef GRADSTEP_OVERLAP_H
+#define GRADSTEP_OVERLAP_H
+
+#include "optimizer/optimizer.h"
+
+/* Also fills the optimizer's `written`, which the second relies on. */
+gradstep_status gradstep_overlap_check_all(gradstep_optimizer *optimizer);
+gradstep_status gradstep_overlap_check_grads(const gradstep_optimizer *optimizer, span grads);
+
+#endif

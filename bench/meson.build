@@ -1,4 +1,6 @@
 subdir('common')
+subdir('models')
+subdir('results')
 subdir('speed')
 subdir('report')
 subdir('train')

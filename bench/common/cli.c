@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@ static const char *program_name = "gradstep";
 
 void cli_begin(const char *program) {
     program_name = program;
+    setlocale(LC_CTYPE, "C.UTF-8");
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }
@@ -66,6 +68,8 @@ void *cli_allocate(size_t count, size_t element_bytes) {
 void *cli_reallocate(void *memory, size_t count, size_t element_bytes) {
     return allocated(reallocarray(memory, count ? count : 1, element_bytes), count, element_bytes);
 }
+
+char *cli_copy(const char *text) { return allocated(strdup(text), strlen(text) + 1, 1); }
 
 void *cli_make_room(void *array, size_t count, size_t *capacity, size_t element_bytes) {
     if (count < *capacity) return array;

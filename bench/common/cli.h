@@ -8,7 +8,8 @@
 /* Exit statuses besides 0: a failed run or check; bad usage or input. */
 enum { CLI_FAILED = 1, CLI_BAD_INPUT = 2 };
 
-/* Call first. Names the program in messages, and turns a closed pipe into a write error. */
+/* Call first. Names the program in messages, makes a closed pipe a write error, and takes text
+ * for UTF-8 whatever the user's locale. */
 void cli_begin(const char *program);
 
 /* For `return cli_end(status)`: reports standard output that could not be written, as a failure. */
@@ -21,9 +22,10 @@ __attribute__((format(printf, 2, 3))) _Noreturn void cli_exit(int status, const 
 /* Points to --help and exits with CLI_BAD_INPUT: for an option that getopt_long has refused. */
 _Noreturn void cli_exit_with_hint(void);
 
-/* calloc and reallocarray that never return NULL: they exit with CLI_FAILED. */
+/* calloc, reallocarray and strdup that never return NULL: they exit with CLI_FAILED. */
 void *cli_allocate(size_t count, size_t element_bytes);
 void *cli_reallocate(void *memory, size_t count, size_t element_bytes);
+char *cli_copy(const char *text);
 
 /* Returns the array of `count` elements with room for one more. Start from NULL and zeros. */
 void *cli_make_room(void *array, size_t count, size_t *capacity, size_t element_bytes);

@@ -4,7 +4,10 @@ common = declare_dependency(
     'cli.c',
     'output_file.c',
     'progress.c',
-    'robust.c',
+    'statistics.c',
+    'table.c',
+    'terminal.c',
+    'text.c',
     dependencies: gradstep,
     build_by_default: false,
   ),
@@ -12,19 +15,9 @@ common = declare_dependency(
   dependencies: gradstep,
 )
 
-units = declare_dependency(
-  link_with: static_library('units', 'units.c', build_by_default: false),
-  include_directories: '.',
-  dependencies: libm,
-)
-
 csv_writer = declare_dependency(
   link_with: static_library('csv_writer', 'csv_writer.c', build_by_default: false),
   include_directories: '.',
-)
-results = declare_dependency(
-  link_with: static_library('results', 'results.c', build_by_default: false),
-  dependencies: csv_writer,
 )
 
 # Apart from the writer, so that gradstep-bench builds without libcsv.

@@ -1,37 +1,26 @@
 /* gradstep-report: tables, plots and a regression gate from gradstep-bench's results. */
 #include <errno.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cli.h"
-#include "featured.h"
-#include "gate.h"
+#include "data/main_spec.h"
+#include "gate/gate.h"
 #include "output_file.h"
-#include "projection.h"
 #include "request.h"
-#include "sections.h"
-#include "spelling.h"
+#include "results/load.h"
+#include "sections/sections.h"
 
-static void load(char **paths, result_set *set) {
+static catalog load(char **paths, result_set *set) {
     for (size_t i = 0; paths[i]; i++) {
         const char *name = NULL;
+        char error[CSV_MESSAGE_BYTES];
         FILE *in = cli_open_input(paths[i], &name);
-        if (!results_load(in, name, set)) cli_exit(CLI_BAD_INPUT, "%s", set->error);
+        if (!results_load(in, name, set, error)) cli_exit(CLI_BAD_INPUT, "%s", error);
         if (in != stdin) fclose(in);
     }
-}
-
-/* Both sides share one set, so that their names are spelled alike. */
-static void load_studies(const request *asked, result_set *set, study *baseline, study *all) {
-    load(asked->baselines, set);
-    size_t old_rows = set->count;
-    load(asked->files, set);
-    spelling_unify(set);
-    if ((old_rows && !study_build(baseline, set->rows, old_rows)) ||
-        !study_build(all, set->rows + old_rows, set->count - old_rows))
-        exit(CLI_BAD_INPUT);
+    return catalog_build(set->rows, set->count);
 }
 
 /* --html before a wildcard would otherwise write the page over the first machine's results. */
@@ -40,7 +29,8 @@ static void refuse_to_replace_results(const char *path) {
     FILE *in = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "r") : NULL;
     if (!in) return;
     result_set set = {0};
-    results_load(in, path, &set);
+    char error[CSV_MESSAGE_BYTES];
+    results_load(in, path, &set, error);
     bool holds_results = set.count > 0;
     results_free(&set);
     fclose(in);
@@ -49,8 +39,8 @@ static void refuse_to_replace_results(const char *path) {
 }
 
 /* Returns the exit status. */
-static int write_document(document *doc, const request *asked, const study *baseline,
-                          const study *all) {
+static int write_document(document *doc, const request *asked, const catalog *baseline,
+                          const catalog *all) {
     int status = 0;
     document_begin(doc);
     if (asked->baseline_count)
@@ -63,8 +53,8 @@ static int write_document(document *doc, const request *asked, const study *base
     return status;
 }
 
-static bool write_plots(const request *asked, const study *all) {
-    if (mkdir(asked->plot_folder, ACCESSPERMS) != 0 && errno != EEXIST) {
+static bool write_plots(const request *asked, const catalog *all) {
+    if (mkdir(asked->plot_folder, 0777) != 0 && errno != EEXIST) {
         cli_error("cannot make the folder %s: %s", asked->plot_folder, strerror(errno));
         return false;
     }
@@ -76,7 +66,7 @@ static bool write_plots(const request *asked, const study *all) {
     return !plots.plots_failed && plots.plot_count;
 }
 
-static int write_outputs(const request *asked, const study *baseline, const study *all) {
+static int write_outputs(const request *asked, const catalog *baseline, const catalog *all) {
     output_file html = {0};
     if (asked->html && !output_file_open(&html, asked->html)) return CLI_BAD_INPUT;
     int status = 0;
@@ -95,21 +85,20 @@ static int write_outputs(const request *asked, const study *baseline, const stud
 
 int main(int argc, char **argv) {
     cli_begin("gradstep-report");
-    setlocale(LC_CTYPE, "C.UTF-8"); /* results are UTF-8, whatever the user's locale */
     request asked = request_parse(argc, argv);
     if (asked.html) refuse_to_replace_results(asked.html);
 
-    result_set rows = {0};
-    study all = {0}, baseline = {0};
-    load_studies(&asked, &rows, &baseline, &all);
-    all.featured = asked.rule ? featured_find(&all, asked.rule) : featured_default(&all);
+    result_set old_rows = {0}, rows = {0};
+    catalog baseline = load(asked.baselines, &old_rows), all = load(asked.files, &rows);
+    all.main_spec = asked.rule ? main_spec_find(all.rows, asked.rule) : main_spec_default(all.rows);
     if (asked.params) projection_check(&all, asked.params);
 
     int status = write_outputs(&asked, &baseline, &all);
 
-    study_free(&all);
-    study_free(&baseline);
+    catalog_free(&all);
+    catalog_free(&baseline);
     results_free(&rows);
+    results_free(&old_rows);
     free(asked.baselines);
     return cli_end(status);
 }

@@ -1,22 +1,28 @@
 /* gradstep-bench: how fast can this CPU apply an optimizer step? */
 #include "cli.h"
-#include "ranks.h"
-#include "record.h"
-#include "schedule.h"
-#include "table.h"
+#include "machine/ranks.h"
+#include "measure/passes.h"
+#include "measure/rows.h"
+#include "output/files.h"
+#include "output/summary.h"
 
-static int measure(plan *sweep, const options *asked, const machine *host) {
-    record files;
-    if (!record_open(&files, asked, host)) return CLI_BAD_INPUT;
-    FILE *console = ranks_index() == 0 ? record_console(&files, asked) : NULL;
-    if (console) {
-        machine_describe(host, console);
-        fflush(console);
-    }
-    bool has_passed = schedule_run(sweep, asked, host);
-    table_print(asked->prints_json ? NULL : console, sweep, host);
-    bool is_saved = record_save(&files, sweep, asked, host);
-    return has_passed && is_saved ? 0 : CLI_FAILED;
+/* All ranks measure, and the first one speaks and writes. */
+static int measure(sweep *all, const options *asked, const machine *host) {
+    const bool is_first = ranks_index() == 0;
+    run_files files = {0};
+    if (ranks_any(is_first && !files_open(&files, asked))) return CLI_BAD_INPUT;
+    FILE *console = files_console(&files, asked);
+    if (is_first) machine_describe(host, console);
+    fflush(console);
+
+    time_t start = time(NULL);
+    bool has_passed = passes_run(all, asked, host);
+    result_set rows = rows_collect(all, asked, host, start);
+
+    if (is_first && !asked->prints_json) summary_print(console, &rows, all);
+    if (is_first) has_passed &= files_save(&files, &rows, all, asked);
+    results_free(&rows);
+    return has_passed ? 0 : CLI_FAILED;
 }
 
 static int run(const options *asked, const machine *host) {
@@ -24,11 +30,11 @@ static int run(const options *asked, const machine *host) {
         if (ranks_index() == 0) machine_describe(host, stdout);
         if (!asked->list) return 0;
     }
-    plan sweep;
-    int status = plan_make(&sweep, asked, host) ? 0 : CLI_BAD_INPUT;
-    if (status == 0 && !asked->list) status = measure(&sweep, asked, host);
-    if (status == 0 && asked->list && ranks_index() == 0) plan_list(&sweep, stdout);
-    plan_free(&sweep);
+    sweep all;
+    int status = sweep_make(&all, asked, host) ? 0 : CLI_BAD_INPUT;
+    if (status == 0 && !asked->list) status = measure(&all, asked, host);
+    if (status == 0 && asked->list && ranks_index() == 0) sweep_list(&all, stdout);
+    sweep_free(&all);
     return status;
 }
 

@@ -1,10 +1,5 @@
 install_headers('../../include/gradstep_plugin.h')
 
-shapes = declare_dependency(
-  link_with: static_library('shapes', 'shapes.c', build_by_default: false),
-  include_directories: '.',
-)
-
 hwloc = dependency('hwloc', version: '>=2.4', required: with_programs, disabler: true)
 google_benchmark = disabler()
 if not with_programs.disabled() and add_languages('cpp', native: false, required: with_programs)
@@ -33,7 +28,7 @@ foreach name, set : ceiling_sets
   ceiling_builds += f'BUILD(@name@)'
   ceiling_loops += static_library(
     'ceiling_' + name,
-    'ceiling_loop.c',
+    'measure/ceiling_loop.c',
     c_args: set[1] + [
       f'-DCEILING_LOOPS=ceiling_loops_@name@',
       f'-DCEILING_VARIANT="@name@"',
@@ -48,9 +43,8 @@ bench_dependencies = [
   common,
   results,
   reference,
-  units,
   platform,
-  shapes,
+  models,
   hwloc,
   google_benchmark,
   mpi,
@@ -59,29 +53,31 @@ bench_dependencies = [
 bench_parts = declare_dependency(
   link_with: static_library(
     'bench_parts',
-    'arena.c',
-    'ceiling.c',
-    'check.c',
-    'contender.c',
-    'heat.c',
-    'identity.c',
-    'inputs.c',
-    'machine.c',
-    'options.c',
-    'plan.c',
-    'ranks.c',
-    'record.c',
-    'schedule.c',
-    'statistics.c',
-    'system.c',
-    'table.c',
-    'team.c',
-    'timer.cpp',
-    'topology.c',
-    'traffic.c',
-    'turn.c',
-    'visit.c',
-    'workload.c',
+    'cases/contender.c',
+    'cases/contest.c',
+    'cases/options.c',
+    'cases/sweep.c',
+    'cases/traffic.c',
+    'machine/identity.c',
+    'machine/machine.c',
+    'machine/ranks.c',
+    'machine/system.c',
+    'machine/team.c',
+    'machine/topology.c',
+    'measure/buffers.c',
+    'measure/ceiling.c',
+    'measure/check.c',
+    'measure/evictor.c',
+    'measure/inputs.c',
+    'measure/passes.c',
+    'measure/repetition.c',
+    'measure/rounds.c',
+    'measure/rows.c',
+    'measure/runner.c',
+    'measure/timer.cpp',
+    'output/files.c',
+    'output/json.cpp',
+    'output/summary.c',
     c_args: [
       '-DCEILING_BUILDS=' + ' '.join(ceiling_builds),
       '-DCOMPILER="@0@ @1@"'.format(cc.get_id(), cc.version()),

@@ -6,7 +6,7 @@
 
 #include "cli.h"
 #include "progress.h"
-#include "units.h"
+#include "text.h"
 
 enum {
     GRID_COLUMNS = 85,
@@ -109,8 +109,8 @@ void compare_descents(const train_options *options, const comparison_outputs *ou
     const descent_setup *setup = &options->descent;
     const surface *terrain = setup->terrain;
     char heading[160], goal[32];
-    int length = snprintf(heading, sizeof heading, "%zu step%s on %s", setup->steps,
-                          units_plural(setup->steps), terrain->description);
+    int length = snprintf(heading, sizeof heading, "%.32s on %s",
+                          text_count(setup->steps, "step").text, terrain->description);
     if (setup->noise > 0)
         snprintf(heading + length, sizeof heading - (size_t)length, ", with gradient noise of %g",
                  setup->noise);

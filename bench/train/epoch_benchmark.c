@@ -6,7 +6,7 @@
 #include "cli.h"
 #include "cpu_watch.h"
 #include "progress.h"
-#include "robust.h"
+#include "statistics.h"
 #include "training.h"
 
 enum { BATCH = 64, HIDDEN = 128, ROUNDS = 9 };
@@ -60,11 +60,11 @@ static bool meets_target(training_setup *setup, const char *text) {
         blas_use_threads(1);
         ratios[round] = epochs[round] / products[round];
     }
-    double ratio = robust_median(ratios, ROUNDS);
+    double ratio = statistics_median(ratios, ROUNDS).value;
     progress_clear();
     printf("%-20s %7u %7.3f s %7.3f s %6.2f%s\n", text, setup->net->threads,
-           robust_median(epochs, ROUNDS), robust_median(products, ROUNDS), ratio,
-           ratio <= target_ratio ? "" : "  above the target");
+           statistics_median(epochs, ROUNDS).value, statistics_median(products, ROUNDS).value,
+           ratio, ratio <= target_ratio ? "" : "  above the target");
     return ratio <= target_ratio;
 }
 

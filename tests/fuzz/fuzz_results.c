@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "load.h"
+#include "results/load.h"
 
 static bool load(const void *data, size_t size, result_set *set) {
     FILE *in = fuzz_stream(data, size);
-    bool loaded = results_load(in, "input", set);
+    char error[CSV_MESSAGE_BYTES] = "";
+    bool loaded = results_load(in, "input", set, error);
     fclose(in);
-    REQUIRE(loaded || *set->error);
+    REQUIRE(loaded || *error);
     return loaded;
 }
 
@@ -18,8 +19,7 @@ static void check_round_trip(const result_set *set) {
     size_t bytes = 0;
     FILE *out = open_memstream(&text, &bytes);
     REQUIRE(out);
-    result_write_header(out);
-    for (size_t i = 0; i < set->count; i++) result_write_row(out, &set->rows[i]);
+    results_write(out, set);
     fclose(out);
 
     result_set again = {0};

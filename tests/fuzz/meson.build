@@ -9,7 +9,7 @@ fuzz_targets = {
     dependencies: zlib,
   ),
   'results': results_loader,
-  'shapes': shapes,
+  'shapes': models,
   'spec': gradstep,
 }
 foreach name, parser : fuzz_targets

@@ -10,7 +10,7 @@
 
 #include "csv_reader.h"
 #include "csv_writer.h"
-#include "load.h"
+#include "results/load.h"
 
 static FILE *file_of(const char *text) {
     FILE *file = tmpfile();
@@ -140,10 +140,8 @@ static void any_text_reads_back_and_is_no_formula(void **state) {
 
 static void a_written_row_loads_as_it_was(void **state) {
     (void)state;
-    char checksum[RESULT_CHECKSUM_BYTES];
-    result_format_checksum(checksum, 0x1e10);
-    char *hosts = result_format_hosts((result_host[]){{0, 0.25}, {4, 0.5}}, 2);
-    result_row row = {.machine = "=1+1",
+    result_row row = {.format = RESULT_FORMAT,
+                      .machine = "=1+1",
                       .rule = "adam",
                       .options = "lr=1,eps=2",
                       .variant = "neon",
@@ -152,18 +150,18 @@ static void a_written_row_loads_as_it_was(void **state) {
                       .cold = true,
                       .workload = "flat",
                       .params = UINT64_C(1) << 40,
-                      .level = "L2",
+                      .level = LEVEL_L2,
                       .ns_per_param = 0.123456,
                       .ns_low = NAN,
                       .ns_high = 0.2,
-                      .checksum = checksum,
-                      .host_ns_per_param = hosts};
+                      .checksum = "x0000000000001e10",
+                      .host_ns_per_param = "rank0=0.25 rank4=0.5"};
     FILE *file = file_of("");
-    result_write_header(file);
-    result_write_row(file, &row);
+    results_write(file, &(result_set){.rows = &row, .count = 1});
     rewind(file);
     result_set set = {0};
-    assert_true(results_load(file, "f", &set));
+    char error[CSV_MESSAGE_BYTES];
+    assert_true(results_load(file, "f", &set, error));
     assert_int_equal(set.count, 1);
     assert_string_equal(set.rows->machine, "=1+1");
     assert_string_equal(set.rows->options, "lr=1,eps=2");
@@ -172,7 +170,6 @@ static void a_written_row_loads_as_it_was(void **state) {
     assert_true(set.rows->cold && set.rows->params == row.params && set.rows->ns_low == 0.123456);
     results_free(&set);
     fclose(file);
-    free(hosts);
 }
 
 int main(void) {

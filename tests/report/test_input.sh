@@ -44,7 +44,7 @@ letter_case_makes_no_new_name() {
     mv out clean
     edit 'BEGIN { split("rule variant machine cpu arch options pin workload", names, " ") }
         { $c["rule"] = toupper($c["rule"]); sub(/,flat,/, ",Flat,"); sub(/,avx2,/, ",AVX2,") }
-        NR > 9 && $c["threads"] > 1 { for (i in names) $c[names[i]] = toupper($c[names[i]]); sub(/ü/, "Ü") }' \
+        NR > 9 && $c["threads"] > 1 { for (i in names) $c[names[i]] = toupper($c[names[i]]) }' \
         <a.csv >b.csv
     run 0 b.csv
     cmp -s out clean || fail "letter case changes the report"
@@ -70,7 +70,7 @@ bad_files_give_file_line_and_cause() {
     with_cell params "" && refuses "7: params is empty"
     with_cell cold 2 && refuses '7: cold is "2", not 0 or 1'
     with_cell level L9 && refuses '7: level is "L9"'
-    with_cell format 2 && refuses "7: format is 2"
+    with_cell format 3 && refuses "7: format is 3"
     with_cell host_ns_per_param node7 && refuses '7: host_ns_per_param has "node7"'
     with_cell compiler "a,b" && refuses "7: the row has 38 cells, but the header has 37"
     made_up | sed '1s/,variant,/,kind,/' >bad.csv && refuses '1: no column "variant"'

@@ -10,7 +10,7 @@ the_page_opens_with_findings_and_needs_nothing_else() {
     made_up peer=rival >a.csv
     (export LC_ALL=C && run 0 a.csv --html a.html --params 7B)
     [ ! -s err ] || fail "gnuplot complained"
-    has a.html "</h1> <p class='finding'>In L2, one thread runs adam"
+    has a.html "</h1> <p class='finding'>In DRAM, one adam step"
     has a.html "Extrapolated to 7B parameters, one adam step takes 3.50 s on alpha"
     for text in "billion parameters a second" ceiling L3 DRAM "times as fast as scalar" \
         "Thread scaling of adam" "over rival" "1.75× (f32)"; do

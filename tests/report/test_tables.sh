@@ -9,7 +9,7 @@ one_machine_gets_a_summary() {
     made_up >a.csv
     run 0 a.csv
     has out "In L2, one thread runs adam at 0.200 ns a parameter: avx2 is 10.0× as fast as scalar"
-    has out "In DRAM, adam on 4 threads takes 0.500 ns a parameter (56.0 GB/s)"
+    has out "In DRAM, one adam step for gpt2 takes 62.2 ms on 4 threads (0.500 ns a parameter, 56.0 GB/s)"
     has out "DRAM 1.00 2.00× 100% 0.500 100% 56.0"
     has out "gpt2 1.00 - 100% 0.500 100% 56.0 62.2 ms"
     has out "Checksums agree"
@@ -24,12 +24,11 @@ machines_meet_on_their_best_variants() {
     made_up name=slow variant=neon slowdown=2 largest=4194304 >a.csv
     made_up name=fast variant=avx512 >b.csv
     run 0 a.csv b.csv
-    has out "On one thread, fast is the fastest: 2.00× as fast as slow over 17 shared workloads"
-    has out "On all threads, fast is the fastest"
-    has out "takes 62.2 ms on fast and 124 ms on slow"
+    has out "- On large models, with all threads, fast is 2.00× as fast as slow. One adam step for gpt2 takes 62.2 ms against 124 ms. - In cache, on one thread, fast is 2.00× as fast as slow"
+    has out "#2 fast 2.00× 2.00× 2.00× 2.00× 17"
     has out "L2 0.400 2.00× 0.200 best"
     has out "4M 2.00 2.00× 1.00 best resnet20"
-    has out "Not matched: slow lacks 4 workloads that others ran (16M, 64M)"
+    has out "Not matched: slow lacks 4 jobs that others ran (16M, 64M)"
     has out "Checksums agree: the machines computed the same weights"
 }
 
@@ -39,7 +38,7 @@ many_machines_get_a_line_each_where_they_ran() {
     run 0 a.csv
     has out "adam L1 #13 slow 1 thread 0.400 2.00× L1 #14 fast 1 thread 0.200 best L2 #13"
     has out "gpt2 #14 fast 4 threads 0.500 best"
-    has out "m7 lacks 12 workloads that others ran (adam, adam:state=int8)"
+    has out "m7 lacks 12 jobs that others ran (all of adam, all of adam:state=int8)"
 }
 
 a_difference_within_noise_is_none() {
@@ -48,8 +47,8 @@ a_difference_within_noise_is_none() {
         # shellcheck disable=SC2086 # one or two settings
         made_up name=b $noise >b.csv
         run 0 a.csv b.csv
-        has out "no difference beyond noise"
-        lacks out "is the fastest"
+        has out "a and b tie"
+        lacks out "as fast as"
         lacks out "best L2"
     done
 }
@@ -58,15 +57,15 @@ machines_without_common_work_are_not_ranked() {
     made_up name=a | grep -v ,sgd, >a.csv
     made_up name=b | grep -v ,adam, >b.csv
     run 0 a.csv b.csv
-    has out "no workload in common"
-    has out "a lacks 9 workloads that others ran (sgd)"
+    has out "no job in common"
+    has out "a lacks 9 jobs that others ran (all of sgd)"
 }
 
 scalar_rows_never_stand_in_for_a_vector_variant() {
     made_up name=a >a.csv
     made_up name=b | grep -v ',avx2,.*,flat,4096,' >b.csv
     run 0 a.csv b.csv
-    has out "b lacks 2 workloads that others ran (4K)"
+    has out "b lacks 2 jobs that others ran (4K)"
 }
 
 a_differing_checksum_is_named() {
@@ -82,7 +81,7 @@ emulated_rows_are_never_ranked() {
     made_up name=b slowdown=2 >b.csv
     made_up name=emulator emulated=1 slowdown=0.001 >c.csv
     run 0 c.csv a.csv b.csv
-    has out "On one thread, a is the fastest"
+    has out "with all threads, a is 2.00× as fast as b. One"
     has out "emulator ran under an emulator"
     lacks out "0.000200"
     run 2 c.csv --params 7B
@@ -133,11 +132,11 @@ a_faster_peer_is_admitted_but_is_not_our_variant() {
 a_drift_that_slows_both_alike_hides_no_difference() {
     made_up peer=rival ns=0.1 spread=0.6 >a.csv
     run 0 a.csv
-    has out "1K, 1 thread 0.100 0.300 3.00×"
+    has out "1K, 1 thread ≈0.100 ≈0.300 3.00×"
     # A peer that is ahead at the fast end only has not been beaten.
     made_up peer=rival ns=0.1 spread=0.6 | edit '$c["variant"] == "rival" { $c["ns_low"] = 0.01 }' >a.csv
     run 0 a.csv
-    has out "1K, 1 thread 0.100 0.300 tie"
+    has out "1K, 1 thread ≈0.100 ≈0.300 tie"
 }
 
 the_fastest_peer_of_each_case_comes_first() {
@@ -150,7 +149,7 @@ the_fastest_peer_of_each_case_comes_first() {
     has out "Against the fastest peer in each case, gradstep averages"
     has out "40 cases: faster in 36, tied in 2, slower in 2, at worst 0.50× (adam, 1K, 1 thread). - Against slow"
     has out "1K, 1 thread 0.200 0.50× 9.00 45.0× 0.100 0.50×"
-    has out "4K, 1 thread 0.200 tie 9.00 45.0× 0.200 tie"
+    has out "4K, 1 thread 0.200 tie (1.00×) 9.00 45.0× 0.200 tie"
 }
 
 peers_are_compared_within_their_own_run() {
@@ -163,7 +162,7 @@ peers_are_compared_within_their_own_run() {
 ranks_scale_and_a_straggler_is_named() {
     run 0 "$here/format-1.csv"
     has out "Sharded over 4 ranks of 1 thread, one adam step for 64M takes 33.6 ms"
-    has out "avx2 2 × 1 1 41.9 ms 1.60× tie none"
+    has out "avx2 2 × 1 1 41.9 ms 1.60× tie (1.00×) none"
     has out "avx2 4 × 1 2 33.6 ms 2.00× - host of rank 2, 1.60× as long"
     has out "A straggler holds back 1 of 1 case"
 }

@@ -126,7 +126,8 @@ test_a_plugin_that_declines_a_format_is_compared_in_f32() {
         --model tiny.txt --threads 1 --variant scalar --plugin "$plugin" --out r.csv
     same "$(cells r.csv variant)" "scalar textbook scalar"
     same "$(cells r.csv checksum | cut -d ' ' -f 2)" -
-    has out 'tiny.txt .* declined .*x\*'
+    has out 'tiny.txt .* - .*×\*'
+    has out '^textbook declined: '
 }
 
 test_ctrl_c_keeps_the_rows_so_far() {

@@ -1,24 +1,24 @@
 /* What makes a figure trustworthy: the check, the ceiling, the pinning and the statistics. */
 #include <math.h>
 
-#include "ceiling_loop.h"
-#include "check.h"
 #include "cli.h"
-#include "inputs.h"
-#include "machine.h"
+#include "machine/machine.h"
+#include "machine/team.h"
+#include "measure/ceiling_loop.h"
+#include "measure/check.h"
+#include "measure/inputs.h"
 #include "random.h"
 #include "statistics.h"
 #include "suites.h"
-#include "team.h"
 
 static verdict check_spec(contender who, const char *spec, uint64_t params) {
     gradstep_config config = cli_spec("spec", spec);
     config.threads = 1;
     workload flat = workload_flat(params);
-    arena buffers;
-    assert_true(arena_open(&buffers, &flat, &config, false));
+    shared_buffers buffers;
+    assert_true(buffers_open(&buffers, &flat, &config, false));
     verdict result = check_contender(&who, &config, &buffers);
-    arena_close(&buffers);
+    buffers_close(&buffers);
     free(flat.counts);
     return result;
 }
@@ -88,7 +88,7 @@ static void the_check_passes_the_library_on_random_specs(void **state) {
                                           "schedule=exponential,decay_rate=0.9,decay_steps=1"};
     static const uint64_t sizes[] = {1, 2, 16, 65, 1000, 3000};
     random_stream draws = random_start(1, 0);
-    for (int trial = 0; trial < 150; trial++) {
+    for (int attempt = 0; attempt < 150; attempt++) {
         char spec[GRADSTEP_SPEC_BYTES];
         snprintf(spec, sizeof spec, "%s",
                  gradstep_rule_name((gradstep_rule)random_below(&draws, GRADSTEP_EMA + 1)));
@@ -187,14 +187,14 @@ static void unaligned_buffers_are_unaligned(void **state) {
     gradstep_config config = cli_spec("spec", "sgd:grads=bf16");
     workload model = workload_model("mlp");
     for (size_t unaligned = 0; unaligned < 2; unaligned++) {
-        arena buffers;
-        assert_true(arena_open(&buffers, &model, &config, unaligned));
+        shared_buffers buffers;
+        assert_true(buffers_open(&buffers, &model, &config, unaligned));
         for (size_t i = 0; i < buffers.tensor_count; i++) {
             assert_int_equal((uintptr_t)buffers.tensors[i].weights % CACHE_LINE_BYTES,
                              4 * unaligned);
             assert_int_equal((uintptr_t)buffers.tensors[i].grads % CACHE_LINE_BYTES, 2 * unaligned);
         }
-        arena_close(&buffers);
+        buffers_close(&buffers);
     }
     free(model.counts);
 }
@@ -239,14 +239,9 @@ static void the_interval_covers_the_median_at_95_percent(void **state) {
         int count = lowest_ranks[i][0], lowest = lowest_ranks[i][1];
         for (int at = 0; at < count; at++) samples[at] = count - at;
         estimate found = statistics_median(samples, (size_t)count);
-        assert_true(found.median == (count + 1) / 2.0);
+        assert_true(found.value == (count + 1) / 2.0);
         assert_true(found.low == lowest && found.high == count + 1 - lowest);
     }
-}
-
-static void a_ratio_pairs_its_samples(void **state) {
-    (void)state;
-    assert_true(statistics_ratio((double[]){2, 20, 30}, (double[]){1, 10, 3}, 3) == 2);
 }
 
 int test_method(void) {
@@ -259,7 +254,6 @@ int test_method(void) {
         cmocka_unit_test(unaligned_buffers_are_unaligned),
         cmocka_unit_test(threads_stay_pinned_as_teams_shrink_and_grow),
         cmocka_unit_test(the_interval_covers_the_median_at_95_percent),
-        cmocka_unit_test(a_ratio_pairs_its_samples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,11 +1,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "identity.h"
+#include "machine/identity.h"
+#include "machine/system.h"
+#include "machine/topology.h"
 #include "platform.h"
 #include "suites.h"
-#include "system.h"
-#include "topology.h"
 
 static const char two_sockets[] =
     "pack:2 [numa] l3:2(size=1000) l2:2(size=100) l1:1(size=10) core:1 pu:2";

@@ -1,0 +1,111 @@
+#include "data/catalog.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "cli.h"
+
+static void note_threads(machine *on, const result_row *row) {
+    bool fits = row->threads <= row->cores, fitted = on->all_threads <= row->cores;
+    /* More threads than cores count only where nothing else was run. */
+    if (!on->all_threads || (fits && !fitted) || (fits == fitted && row->threads > on->all_threads))
+        on->all_threads = row->threads;
+}
+
+static void note_peer(machine *on, const char *name) {
+    for (size_t i = 0; i < on->peer_count; i++)
+        if (strcasecmp(on->peers[i], name) == 0) return;
+    if (on->peer_count == MAX_PEERS)
+        cli_exit(CLI_BAD_INPUT, "%s has over %d peers; report on fewer at a time", on->label.text,
+                 MAX_PEERS);
+    on->peers[on->peer_count++] = name;
+}
+
+/* Each machine gets a copy of its rows, so that a pass over one costs only its own. */
+static void share_out_rows(catalog *all) {
+    size_t *counts = cli_allocate(all->machine_count, sizeof *counts);
+    FOR_EACH_ROW(row, all->rows) counts[row->machine_index]++;
+    for (size_t i = 0; i < all->machine_count; i++) {
+        row_span *own = &all->machines[i].rows;
+        own->begin = own->end = cli_allocate(counts[i], sizeof(result_row));
+    }
+    FOR_EACH_ROW(row, all->rows) *(result_row *)all->machines[row->machine_index].rows.end++ = *row;
+    free(counts);
+}
+
+catalog catalog_build(result_row *rows, size_t count) {
+    catalog all = {0};
+    all.machines = machines_identify(rows, count, &all.machine_count);
+    for (const result_row *row = rows; row < rows + count; row++) {
+        machine *on = &all.machines[row->machine_index];
+        if (row_is_peer(row) && !row->emulated) note_peer(on, row->variant);
+        if (!row_is_peer(row) && row->ranks == 1) note_threads(on, row);
+    }
+    all.rows = span_sorted(rows, count);
+    share_out_rows(&all);
+    for (machine *on = all.machines; on < all.machines + all.machine_count; on++) {
+        on->best_variant = figures_best_variant(on->rows);
+        all.timed_machines += !on->row->emulated;
+    }
+    return all;
+}
+
+void catalog_free(catalog *all) {
+    FOR_EACH_MACHINE(on, all) span_free(on->rows);
+    span_free(all->rows);
+    free(all->machines);
+}
+
+short_text machine_numbered(const machine *on) {
+    return text_format("#%zu %s", on->index + 1, on->label.text);
+}
+
+static uint64_t thread_count(const machine *on, thread_choice threads) {
+    return threads == ONE_THREAD ? 1 : on->all_threads;
+}
+
+bool machine_has(const machine *on, thread_choice threads) {
+    return !on->row->emulated && (threads == ONE_THREAD || on->all_threads > 1);
+}
+
+bool catalog_has_threads(const catalog *all) {
+    FOR_EACH_MACHINE(on, all)
+        if (machine_has(on, ALL_THREADS)) return true;
+    return false;
+}
+
+short_text machine_threads_name(const machine *on, thread_choice threads) {
+    return text_count(thread_count(on, threads), "thread");
+}
+
+const result_row *machine_best(const machine *on, const result_row *like, thread_choice threads) {
+    if (on->row->emulated) return NULL;
+    return figures_best_row(span_like(on->rows, like, BY_JOB), on->best_variant,
+                            thread_count(on, threads), 1);
+}
+
+const result_row *machine_next_threads(const machine *on, const result_row *like,
+                                       const result_row *after) {
+    row_span job = span_like(on->rows, on->row->emulated ? NULL : like, BY_JOB);
+    uint64_t tried = after ? after->threads : 0;
+    FOR_EACH_ROW(row, job) {
+        if (row->ranks > 1 || row->threads <= tried) continue;
+        tried = row->threads;
+        const result_row *best = figures_best_row(job, on->best_variant, tried, 1);
+        if (best) return best;
+    }
+    return NULL;
+}
+
+row_span scope_rows(row_span rows, scope where) {
+    return span_like(rows, where.like, where.is_level ? BY_SPEC : BY_JOB);
+}
+
+bool scope_holds(scope where, const result_row *row) {
+    return row && (!where.is_level || (row_is_flat(row) && row->level == where.level));
+}
+
+short_text scope_name(scope where) {
+    return where.is_level ? text_format("%s", level_names[where.level])
+                          : row_workload_name(where.like);
+}

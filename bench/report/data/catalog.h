@@ -1,0 +1,55 @@
+/* The loaded rows, arranged for looking up: all together, and for each machine. */
+#ifndef CATALOG_H
+#define CATALOG_H
+
+#include "data/machines.h"
+
+typedef struct {
+    row_span rows;
+    machine *machines;
+    size_t machine_count;
+    size_t timed_machines;       /* that aren't emulated */
+    const result_row *main_spec; /* any row of the spec to show where there is room for only one */
+} catalog;
+
+#define FOR_EACH_MACHINE(on, all)                                                                  \
+    for (const machine *on = (all)->machines; (on) < (all)->machines + (all)->machine_count; (on)++)
+
+/* The catalog points into the rows. Exits past MAX_MACHINES or MAX_PEERS. */
+catalog catalog_build(result_row *rows, size_t count);
+void catalog_free(catalog *all);
+
+static inline const machine *machine_of(const catalog *all, const result_row *row) {
+    return &all->machines[row->machine_index];
+}
+
+/* "#2 name". */
+short_text machine_numbered(const machine *on);
+
+/* Machines are shown on one thread, and on all that they have. */
+typedef enum { ONE_THREAD, ALL_THREADS, THREAD_CHOICES } thread_choice;
+
+/* Whether the machine has times to show for the choice, which for ALL_THREADS needs several. */
+bool machine_has(const machine *on, thread_choice threads);
+bool catalog_has_threads(const catalog *all);
+short_text machine_threads_name(const machine *on, thread_choice threads);
+
+/* The machine's best row in one process for the job of `like`; NULL if it has none, or is emulated.
+ * The second takes the lowest thread count above that of `after`, which may be NULL. */
+const result_row *machine_best(const machine *on, const result_row *like, thread_choice threads);
+const result_row *machine_next_threads(const machine *on, const result_row *like,
+                                       const result_row *after);
+
+/* What one line of a table covers: a single job, or all sizes of its spec in one level. */
+typedef struct {
+    const result_row *like;
+    bool is_level;
+    memory_level level;
+} scope;
+
+/* The rows that may belong to it, and whether one of them does. */
+row_span scope_rows(row_span rows, scope where);
+bool scope_holds(scope where, const result_row *row);
+short_text scope_name(scope where);
+
+#endif

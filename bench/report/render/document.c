@@ -1,0 +1,57 @@
+#include "render/document.h"
+
+#include <limits.h>
+#include <stdarg.h>
+
+#include "render/page.h"
+#include "terminal.h"
+#include "text.h"
+
+void document_begin(document *doc) {
+    if (doc->kind == DOCUMENT_PAGE) page_begin(doc->out);
+}
+
+void document_end(document *doc) {
+    if (doc->kind == DOCUMENT_PAGE) page_end(doc->out);
+}
+
+void document_write(document *doc, block_kind kind, const char *format, ...) {
+    char text[8 * sizeof(short_text)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (doc->kind == DOCUMENT_PAGE) page_block(doc->out, kind, text);
+    if (doc->kind != DOCUMENT_TERMINAL) return;
+    if (kind == BLOCK_PARAGRAPH) fputc('\n', doc->out);
+    if (kind == BLOCK_HEADING || kind == BLOCK_DETAILS)
+        terminal_heading(doc->out, text);
+    else
+        terminal_wrap(doc->out, kind == BLOCK_FINDING ? "- " : "", text);
+}
+
+void document_end_details(document *doc) {
+    if (doc->kind == DOCUMENT_PAGE) page_end_details(doc->out);
+}
+
+void document_table(document *doc, table *grid) {
+    if (table_finish(grid) && doc->kind == DOCUMENT_TERMINAL) terminal_table(doc->out, grid);
+    if (table_finish(grid) && doc->kind == DOCUMENT_PAGE) page_table(doc->out, grid);
+    table_free(grid);
+}
+
+/* One failure is enough: without gnuplot, every plot would repeat the message. */
+bool document_wants_plots(const document *doc) {
+    return doc->kind != DOCUMENT_TERMINAL && !doc->plots_failed;
+}
+
+void document_plot(document *doc, plot *figure, const char *name, const char *caption) {
+    doc->plot_count++;
+    if (doc->kind == DOCUMENT_PAGE) {
+        doc->plots_failed |= !page_figure(doc->out, figure, caption);
+        return;
+    }
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s.%s", doc->folder, name, doc->extension);
+    doc->plots_failed |= !plot_save(figure, path);
+}

@@ -1,0 +1,98 @@
+#include "render/page.h"
+
+#include <gradstep.h>
+
+/* The policy makes sure that the page loads nothing and runs nothing. */
+static const char head[] =
+    "<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
+    "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
+    "<meta http-equiv='Content-Security-Policy'"
+    " content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
+    "<title>gradstep report</title>\n<style>\n"
+    "body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff;\n"
+    "  max-width: 65rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }\n"
+    "h1 { font-size: 1.7rem; margin-bottom: 1rem }\n"
+    "h2 { font-size: 1.25rem; margin: 2.5rem 0 .5rem; border-bottom: 1px solid #ddd }\n"
+    ".finding { margin: 0; padding: .35rem 1rem; border-left: 4px solid #0072b2;\n"
+    "  background: #f2f7fb }\n"
+    "figure { margin: 1.5rem 0; overflow-x: auto }\n"
+    "svg { width: 100%; min-width: 40rem; height: auto; pointer-events: none }\n"
+    "figcaption, footer { font-size: .875rem; color: #555 }\n"
+    "footer { margin-top: 3rem }\n"
+    "details { margin: .75rem 0 }\n"
+    "summary { cursor: pointer; font-weight: 600; color: #005a8d }\n"
+    ".table { overflow-x: auto; margin: 1rem 0 }\n"
+    "table { border-collapse: collapse; font-size: .85rem; font-variant-numeric: tabular-nums }\n"
+    "th, td { padding: .15rem .4rem; text-align: right }\n"
+    "td { white-space: nowrap; border-top: 1px solid #eee }\n"
+    "th { vertical-align: bottom; line-height: 1.25 }\n"
+    ".text { text-align: left }\n"
+    "td:first-child { white-space: normal; min-width: 8.5rem }\n"
+    ".group { text-align: left; background: #f3f3f3; padding: .25rem .4rem }\n"
+    ".marked { background: #e0f0fa; font-weight: 600 }\n"
+    "</style>\n</head>\n<body>\n<h1>gradstep report</h1>\n";
+
+static void write_escaped(FILE *out, const char *text) {
+    for (; *text; text++) {
+        const char *entity = *text == '<' ? "&lt;" : *text == '>' ? "&gt;" : "&amp;";
+        if (*text == '<' || *text == '>' || *text == '&')
+            fputs(entity, out);
+        else
+            fputc(*text, out);
+    }
+}
+
+static void write_element(FILE *out, const char *open, const char *text, const char *close) {
+    fputs(open, out);
+    write_escaped(out, text);
+    fputs(close, out);
+}
+
+void page_begin(FILE *out) { fputs(head, out); }
+
+void page_block(FILE *out, block_kind kind, const char *text) {
+    static const char *const tags[][2] = {
+        [BLOCK_HEADING] = {"<h2>", "</h2>\n"},
+        [BLOCK_PARAGRAPH] = {"<p>", "</p>\n"},
+        [BLOCK_FINDING] = {"<p class='finding'>", "</p>\n"},
+        [BLOCK_DETAILS] = {"<details>\n<summary>", "</summary>\n"},
+    };
+    write_element(out, tags[kind][0], text, tags[kind][1]);
+}
+
+void page_end_details(FILE *out) { fputs("</details>\n", out); }
+
+static void write_cell(FILE *out, const table *grid, const table_cell *cell) {
+    fputs(cell->row == ROW_BODY ? "<td" : "<th", out);
+    if (cell->row == ROW_TITLE)
+        fprintf(out, " class='group' colspan='%zu'", grid->columns);
+    else if (cell->column < grid->text_columns)
+        fputs(" class='text'", out);
+    else if (cell->is_marked)
+        fputs(" class='marked'", out);
+    write_element(out, ">", cell->text, cell->row == ROW_BODY ? "</td>" : "</th>");
+}
+
+void page_table(FILE *out, const table *grid) {
+    fputs("<div class='table'><table>\n<tr>", out);
+    for (size_t i = 0; i < grid->count; i++) {
+        if (i > 0 && grid->cells[i].column == 0) fputs("</tr>\n<tr>", out);
+        write_cell(out, grid, &grid->cells[i]);
+    }
+    fputs("</tr>\n</table></div>\n", out);
+}
+
+bool page_figure(FILE *out, plot *figure, const char *caption) {
+    fputs("<figure>\n", out);
+    bool drawn = plot_write_svg(figure, out);
+    if (!drawn)
+        caption = "The plots are missing, because gnuplot did not run. On Debian or Ubuntu, "
+                  "install gnuplot-nox and write this page again.";
+    write_element(out, "<figcaption>", caption, "</figcaption>\n</figure>\n");
+    return drawn;
+}
+
+void page_end(FILE *out) {
+    fprintf(out, "<footer>Written by gradstep-report %s.</footer>\n</body>\n</html>\n",
+            gradstep_version());
+}

@@ -1,0 +1,90 @@
+#include "data/headline.h"
+#include "render/charts.h"
+#include "sections/sections.h"
+
+/* The machines that a plot has colours for; each keeps its colour in all of them. */
+typedef struct {
+    const machine *machines[MAX_SERIES];
+    size_t count;
+    thread_choice panels;
+    const char *note;
+} plotted;
+
+static void sizes_plot(document *doc, const plotted *shown, const result_row *like) {
+    curves chart = {.x_label = "parameters", .y_label = throughput_label, .x_is_size = true};
+    chart.texts = (chart_texts){
+        .file = {"machines"},
+        .heading =
+            text_format("Throughput of %s, machine against machine", row_spec_name(like).text),
+        .subheading = {"Each on its best variant"},
+        .caption = text_format("Higher is faster. A curve drops where the step outgrows one of "
+                               "that machine's caches.%s",
+                               shown->note),
+        .panels = {{"one thread"}, {"all threads"}},
+    };
+    for (thread_choice threads = ONE_THREAD; threads < shown->panels; threads++) {
+        for (size_t m = 0; m < shown->count; m++) {
+            chart.series[m] = shown->machines[m]->label;
+            row_span spec = span_like(shown->machines[m]->rows, like, BY_SPEC);
+            FOR_EACH_PART(job, spec, BY_JOB)
+                if (row_is_flat(job.begin))
+                    curves_add(&chart, threads, m, (double)job.begin->params,
+                               throughput(machine_best(shown->machines[m], job.begin, threads)));
+        }
+    }
+    curves_draw(doc, &chart);
+}
+
+static void step_plot(document *doc, const plotted *shown, const result_row *job) {
+    bars chart = {.x_label = "milliseconds"};
+    chart.texts = (chart_texts){
+        .file = {"machines-step"},
+        .heading =
+            text_format("One %s step for %s", row_spec_name(job).text, row_workload_name(job).text),
+        .subheading = {"Shorter is faster"},
+        .caption =
+            text_format("The largest workload that the most machines ran in DRAM.%s", shown->note),
+        .panels = {{"one thread"}, {"all threads"}},
+    };
+    for (size_t m = 0; m < shown->count; m++) {
+        bar_row *line = &chart.rows[chart.count++];
+        line->label = shown->machines[m]->label;
+        for (thread_choice threads = ONE_THREAD; threads < shown->panels; threads++) {
+            double seconds = row_step_seconds(machine_best(shown->machines[m], job, threads));
+            bars_set(line, threads, m, 1e3 * seconds, text_seconds(seconds).text);
+        }
+    }
+    bars_draw(doc, &chart);
+}
+
+static void threads_plot(document *doc, const plotted *shown, const result_row *job) {
+    curves chart = {.x_label = "threads", .y_label = throughput_label, .y_from_zero = true};
+    chart.texts = (chart_texts){
+        .file = {"machines-threads"},
+        .heading = text_format("Thread scaling of %s for %s", row_spec_name(job).text,
+                               row_workload_name(job).text),
+        .subheading = {"Each machine on its best variant"},
+        .caption = text_format("Where a curve flattens, more threads are wasted on this step.%s",
+                               shown->note),
+    };
+    for (size_t m = 0; m < shown->count; m++) {
+        chart.series[m] = shown->machines[m]->label;
+        for (const result_row *row = NULL;
+             (row = machine_next_threads(shown->machines[m], job, row));)
+            curves_add(&chart, 0, m, (double)row->threads, throughput(row));
+    }
+    curves_draw(doc, &chart);
+}
+
+void comparison_plots(document *doc, const catalog *all) {
+    if (!document_wants_plots(doc)) return;
+    plotted shown = {.panels = catalog_has_threads(all) ? THREAD_CHOICES : 1,
+                     .note = all->timed_machines > MAX_SERIES ? " Only the first twelve machines."
+                                                              : ""};
+    FOR_EACH_MACHINE(on, all)
+        if (!on->row->emulated && shown.count < MAX_SERIES) shown.machines[shown.count++] = on;
+    const result_row *job = headline_shared_job(all, IN_DRAM);
+    if (job) step_plot(doc, &shown, job);
+    sizes_plot(doc, &shown, all->main_spec);
+    if (job) threads_plot(doc, &shown, job);
+}

@@ -1,0 +1,130 @@
+#include <string.h>
+
+#include "sections/sections.h"
+
+enum { MISMATCHES_SHOWN = 20 };
+
+typedef struct {
+    size_t compared, across_machines, mismatches;
+    const result_row *pairs[MISMATCHES_SHOWN][2];
+} checksum_tally;
+
+/* Older and emulated rows count here: any row that computed something else matters. */
+static checksum_tally tally_checksums(const catalog *all) {
+    checksum_tally tally = {0};
+    FOR_EACH_PART(job, all->rows, BY_JOB) {
+        const result_row *first = NULL, *odd = NULL, *last = NULL;
+        FOR_EACH_ROW(row, job) {
+            if (!*row->checksum) continue;
+            if (!first) first = row;
+            if (!odd && strcmp(row->checksum, first->checksum) != 0) odd = row;
+            last = row;
+        }
+        if (last == first) continue;
+        tally.compared++;
+        tally.across_machines += last->machine_index != first->machine_index;
+        if (!odd || tally.mismatches++ >= MISMATCHES_SHOWN) continue;
+        tally.pairs[tally.mismatches - 1][0] = first;
+        tally.pairs[tally.mismatches - 1][1] = odd;
+    }
+    return tally;
+}
+
+static void checksum_finding(document *doc, const catalog *all) {
+    checksum_tally tally = tally_checksums(all);
+    if (tally.mismatches)
+        document_write(doc, BLOCK_FINDING,
+                       "Checksums DIFFER in %zu of %s, so not all of these runs computed the same "
+                       "weights. They are listed below.",
+                       tally.mismatches, text_count(tally.compared, "job").text);
+    else if (tally.across_machines)
+        document_write(doc, BLOCK_FINDING,
+                       "Checksums agree: the machines computed the same weights, bit for bit, in "
+                       "the %s that they share. A job is one rule on one size or model.",
+                       text_count(tally.across_machines, "job").text);
+    else if (all->machine_count > 1)
+        document_write(doc, BLOCK_FINDING, "No checksum can be compared between the machines.");
+    else if (tally.compared)
+        document_write(doc, BLOCK_FINDING,
+                       "Checksums agree: every variant and thread count computed the same weights, "
+                       "bit for bit.");
+}
+
+static void noise_finding(document *doc, const machine *on) {
+    timing own = {0};
+    FOR_EACH_PART(one, on->rows, BY_CASE)
+        if (!row_is_peer(one.begin)) timing_add(&own, one.begin);
+    if (3 * own.noisy_rows > own.ns.count)
+        document_write(doc, BLOCK_FINDING,
+                       "%zu of %s of %s are noisy, so its figures are rough. Measure again while "
+                       "nothing else runs there.",
+                       own.noisy_rows, text_count(own.ns.count, "row").text, on->label.text);
+}
+
+void overview_findings(document *doc, const catalog *all) {
+    FOR_EACH_MACHINE(on, all) {
+        if (on->row->emulated)
+            document_write(doc, BLOCK_FINDING,
+                           "%s ran under an emulator: its checksums count, but its times say "
+                           "nothing about a real CPU, and are neither shown nor ranked.",
+                           on->label.text);
+        else
+            noise_finding(doc, on);
+    }
+    checksum_finding(doc, all);
+}
+
+static short_text cache_size(uint64_t bytes) {
+    return bytes ? text_bytes((double)bytes) : text_format("-");
+}
+
+static void machine_table(document *doc, const catalog *all) {
+    table grid = {.text_columns = 3};
+    TABLE_ROW(&grid, ROW_HEAD, "arch", "best variant", "measured", "cores", "threads", "memory",
+              "L1", "L2", "L3");
+    FOR_EACH_MACHINE(on, all) {
+        const result_row *row = on->row;
+        short_text name = all->machine_count > 1 ? machine_numbered(on) : on->label;
+        if (!strstr(row->machine, row->cpu)) name = text_format("%s: %s", name.text, row->cpu);
+        TABLE_ROW(&grid, ROW_TITLE, name.text);
+        TABLE_ROW(&grid, ROW_BODY, row->arch, row->emulated ? "(emulated)" : on->best_variant,
+                  text_format("%.*s", (int)strcspn(row->date, "T "), row->date).text,
+                  text_count(row->cores, NULL).text, text_count(on->all_threads, NULL).text,
+                  text_bytes((double)row->memory_bytes).text, cache_size(row->l1_bytes).text,
+                  cache_size(row->l2_bytes).text, cache_size(row->l3_bytes).text);
+    }
+    document_table(doc, &grid);
+}
+
+static void mismatch_table(document *doc, const catalog *all) {
+    checksum_tally tally = tally_checksums(all);
+    if (!tally.mismatches) return;
+    document_write(doc, BLOCK_HEADING, "Checksums that differ");
+    table grid = {.text_columns = 4};
+    for (size_t i = 0; i < tally.mismatches && i < MISMATCHES_SHOWN; i++) {
+        TABLE_ROW(&grid, ROW_TITLE, row_job_name(tally.pairs[i][0]).text);
+        for (size_t side = 0; side < 2; side++) {
+            const result_row *row = tally.pairs[i][side];
+            TABLE_ROW(&grid, ROW_BODY, machine_of(all, row)->label.text, row->variant,
+                      text_count(row->threads, "thread").text, row->checksum);
+        }
+    }
+    document_table(doc, &grid);
+    if (tally.mismatches > MISMATCHES_SHOWN)
+        document_write(doc, BLOCK_PARAGRAPH, "And %zu more.", tally.mismatches - MISMATCHES_SHOWN);
+}
+
+void overview_section(document *doc, const catalog *all) {
+    document_write(doc, BLOCK_HEADING, all->machine_count > 1 ? "Machines" : "Machine");
+    machine_table(doc, all);
+    size_t older = 0;
+    FOR_EACH_PART(one, all->rows, BY_CASE) older += span_count(one) - 1;
+    if (older)
+        document_write(
+            doc, BLOCK_PARAGRAPH,
+            "Some cases were measured more than once on one machine, and the newest time "
+            "counts (%s set aside). To see such runs side by side, give each its own "
+            "gradstep-bench --machine NAME.",
+            text_count(older, "row").text);
+    mismatch_table(doc, all);
+}

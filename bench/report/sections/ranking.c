@@ -1,0 +1,168 @@
+/* Which machine is faster: on large models first, and in cache beside that. */
+#include <math.h>
+
+#include "data/headline.h"
+#include "sections/sections.h"
+
+typedef struct {
+    const catalog *all;
+    const result_row *shared_jobs[REGIMES];
+} ranking;
+
+static ranking ranking_of(const catalog *all) {
+    return (ranking){all, {headline_shared_job(all, IN_DRAM), headline_shared_job(all, IN_CACHE)}};
+}
+
+static const result_row *row_of(const ranking *by, const machine *on, regime where) {
+    return headline_row(on, by->all->main_spec, where, by->shared_jobs[where]);
+}
+
+/* How many times as fast `a` is as `b`. */
+static estimate lead_of(const result_row *a, const result_row *b) {
+    return timing_ratio(timing_of(b), timing_of(a));
+}
+
+/* NULL where there are too few machines. */
+typedef struct {
+    const result_row *first, *second, *last;
+} standings;
+
+static standings rank_machines(const ranking *by, regime where) {
+    standings found = {0};
+    FOR_EACH_MACHINE(on, by->all) {
+        const result_row *row = row_of(by, on, where);
+        if (!row) continue;
+        if (!found.last || row->ns_per_param >= found.last->ns_per_param) found.last = row;
+        if (!found.first || row->ns_per_param < found.first->ns_per_param) {
+            found.second = found.first;
+            found.first = row;
+        } else if (!found.second || row->ns_per_param < found.second->ns_per_param) {
+            found.second = row;
+        }
+    }
+    return found;
+}
+
+static short_text verdict(const catalog *all, const result_row *a, const result_row *b,
+                          estimate lead) {
+    const char *first = machine_of(all, a)->label.text, *second = machine_of(all, b)->label.text;
+    if (ratio_is_tie(lead))
+        return text_format("%s and %s tie (%s, which is within noise)", first, second,
+                           text_times(lead.value).text);
+    return text_format("%s is %s as fast as %s", first, text_times(lead.value).text, second);
+}
+
+static short_text evidence(const result_row *a, const result_row *b) {
+    if (row_compare(a, b, BY_JOB) == 0)
+        return text_format("One %s step for %s takes %s against %s", row_spec_name(a).text,
+                           row_workload_name(a).text, text_seconds(row_step_seconds(a)).text,
+                           text_seconds(row_step_seconds(b)).text);
+    return text_format("A parameter of %s takes %s ns (on %s) against %s ns (on %s)",
+                       row_spec_name(a).text, text_number(a->ns_per_param).text,
+                       row_workload_name(a).text, text_number(b->ns_per_param).text,
+                       row_workload_name(b).text);
+}
+
+static bool regime_finding(document *doc, const ranking *by, regime where) {
+    standings order = rank_machines(by, where);
+    if (!order.second) return false;
+    short_text rest = {""};
+    if (order.last != order.second)
+        rest = text_format(" It is %s as fast as the slowest, %s.",
+                           text_times(lead_of(order.first, order.last).value).text,
+                           machine_of(by->all, order.last)->label.text);
+    document_write(
+        doc, BLOCK_FINDING, "%s, %s.%s %s.",
+        where == IN_DRAM ? "On large models, with all threads" : "In cache, on one thread",
+        verdict(by->all, order.first, order.second, lead_of(order.first, order.second)).text,
+        rest.text, evidence(order.first, order.second).text);
+    return true;
+}
+
+/* Two machines' times over all the jobs that both ran. */
+typedef struct {
+    timing own, other;
+} shared_work;
+
+static shared_work compare_all_jobs(const machine *on, const machine *other,
+                                    thread_choice threads) {
+    shared_work both = {0};
+    row_span fewer = span_count(on->rows) < span_count(other->rows) ? on->rows : other->rows;
+    FOR_EACH_PART(job, fewer, BY_JOB) {
+        const result_row *a = machine_best(on, job.begin, threads),
+                         *b = machine_best(other, job.begin, threads);
+        timing_add(&both.own, b ? a : NULL);
+        timing_add(&both.other, a ? b : NULL);
+    }
+    return both;
+}
+
+/* The machine that the others are set against: the slowest in a regime, or else the first that has
+ * a job in common with another. NULL if there is none. */
+static const machine *base_machine(const ranking *by) {
+    for (regime where = 0; where < REGIMES; where++) {
+        standings order = rank_machines(by, where);
+        if (order.second) return machine_of(by->all, order.last);
+    }
+    FOR_EACH_PART(job, by->all->rows, BY_JOB) {
+        const machine *first = NULL;
+        FOR_EACH_PART(own, job, BY_MACHINE) {
+            const machine *on = machine_of(by->all, own.begin);
+            if (!machine_best(on, job.begin, ONE_THREAD) &&
+                !machine_best(on, job.begin, ALL_THREADS))
+                continue;
+            if (first) return first;
+            first = on;
+        }
+    }
+    return NULL;
+}
+
+void ranking_findings(document *doc, const catalog *all) {
+    ranking by = ranking_of(all);
+    bool is_ranked = regime_finding(doc, &by, IN_DRAM);
+    is_ranked |= regime_finding(doc, &by, IN_CACHE);
+    if (is_ranked) return;
+    document_write(doc, BLOCK_FINDING, "%s",
+                   base_machine(&by)
+                       ? "No two machines ran the main rule in DRAM, or on one thread in L1 or L2. "
+                         "The table below compares the jobs that they share."
+                       : "The machines have no job in common, so they are not ranked.");
+}
+
+static short_text lead_text(estimate lead, bool is_base) {
+    return is_base ? text_times(lead.value) : ratio_text(lead);
+}
+
+void ranking_table(document *doc, const catalog *all) {
+    ranking by = ranking_of(all);
+    const machine *base = base_machine(&by);
+    if (!base) return;
+    document_write(
+        doc, BLOCK_PARAGRAPH,
+        "Speed in multiples of %s. The first two columns are for %s. The next two are means "
+        "over all the jobs that both ran, most of which fit in a cache.",
+        base->label.text, row_spec_name(all->main_spec).text);
+    table grid = {.text_columns = 1};
+    TABLE_ROW(&grid, ROW_HEAD, "", "large models,", "in cache,", "all jobs,", "all jobs,", "");
+    TABLE_ROW(&grid, ROW_HEAD, "", "all threads", "one thread", "all threads", "one thread",
+              "jobs");
+    const result_row *base_rows[REGIMES] = {row_of(&by, base, IN_DRAM),
+                                            row_of(&by, base, IN_CACHE)};
+    FOR_EACH_MACHINE(on, all) {
+        if (on->row->emulated) continue;
+        TABLE_ROW(&grid, ROW_BODY, machine_numbered(on).text);
+        for (regime where = 0; where < REGIMES; where++)
+            TABLE_ADD(
+                &grid,
+                lead_text(lead_of(row_of(&by, on, where), base_rows[where]), on == base).text);
+        size_t jobs = 0;
+        for (thread_choice threads = THREAD_CHOICES; threads-- > 0;) {
+            shared_work both = compare_all_jobs(on, base, threads);
+            TABLE_ADD(&grid, lead_text(timing_ratio(both.other, both.own), on == base).text);
+            if (both.own.ns.count > jobs) jobs = both.own.ns.count;
+        }
+        TABLE_ADD(&grid, text_count(jobs, NULL).text);
+    }
+    document_table(doc, &grid);
+}

@@ -1,0 +1,166 @@
+/* Scaling over MPI ranks, and the hosts that hold them back. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+#include "render/charts.h"
+#include "sections/sections.h"
+
+/* How much longer than the other hosts one must take to be named. */
+static const double straggler_ratio = 1.15;
+
+typedef struct {
+    size_t hosts;
+    uint64_t first_rank; /* of the slowest host */
+    double ratio;        /* its time over the median of the others'; 1 if it is alone */
+} slowest_host;
+
+static int compare_hosts(const void *left, const void *right) {
+    const result_host *a = left, *b = right;
+    return (a->ns_per_param > b->ns_per_param) - (a->ns_per_param < b->ns_per_param);
+}
+
+static slowest_host find_slowest(const result_row *row) {
+    const char *cell = row->host_ns_per_param;
+    result_host *hosts = cli_allocate(strlen(cell) / strlen("rank=1") + 1, sizeof *hosts);
+    slowest_host slowest = {.ratio = 1};
+    while (result_next_host(&cell, &hosts[slowest.hosts])) slowest.hosts++;
+    if (slowest.hosts > 1) {
+        size_t others = slowest.hosts - 1;
+        qsort(hosts, slowest.hosts, sizeof *hosts, compare_hosts);
+        slowest.first_rank = hosts[others].first_rank;
+        slowest.ratio = hosts[others].ns_per_param / hosts[others / 2].ns_per_param;
+    }
+    free(hosts);
+    return slowest;
+}
+
+static bool is_sharded(const result_row *row) {
+    return row->ranks > 1 && !row->emulated && !row_is_peer(row);
+}
+
+/* The row's speed in multiples of one process's with that many threads; NaN without such a row. A
+ * launcher fixes the ranks, so the two are always separate runs, and are compared as such. */
+static estimate over_one_process(const machine *on, const result_row *row, uint64_t threads) {
+    result_row single = *row;
+    single.ranks = 1;
+    single.threads = threads;
+    return timing_ratio(timing_of(span_find(on->rows, &single, BY_CASE)), timing_of(row));
+}
+
+/* Each job's best row on its most ranks, for the largest jobs, from the largest. */
+static size_t find_widest(const machine *on, const result_row *widest[MAX_SERIES + 1]) {
+    size_t count = 0;
+    FOR_EACH_PART(job, on->rows, BY_JOB) {
+        const result_row *last = job.end - 1;
+        const result_row *row = figures_best_row(job, on->best_variant, last->threads, last->ranks);
+        if (!row || !is_sharded(row)) continue;
+        size_t at = count < MAX_SERIES ? count++ : MAX_SERIES;
+        for (; at > 0 && widest[at - 1]->params < row->params; at--) widest[at] = widest[at - 1];
+        widest[at] = row;
+    }
+    return count;
+}
+
+static void scaling_finding(document *doc, const machine *on, const result_row *row) {
+    double gain = over_one_process(on, row, row->threads).value;
+    short_text scaling = text_format(": %s the speed of one rank", text_times(gain).text);
+    document_write(doc, BLOCK_FINDING,
+                   "Sharded over %" PRIu64 " ranks of %s, one %s step for %s takes %s on %s%s.",
+                   row->ranks, text_count(row->threads, "thread").text, row_spec_name(row).text,
+                   row_workload_name(row).text, text_seconds(row_step_seconds(row)).text,
+                   on->label.text, isnan(gain) ? "" : scaling.text);
+}
+
+static void straggler_finding(document *doc, const machine *on) {
+    const result_row *worst_row = NULL;
+    slowest_host worst = {.ratio = straggler_ratio};
+    size_t on_several_hosts = 0, held_back = 0;
+    FOR_EACH_PART(one, on->rows, BY_CASE) {
+        if (!is_sharded(one.begin)) continue;
+        slowest_host slowest = find_slowest(one.begin);
+        on_several_hosts += slowest.hosts > 1;
+        held_back += slowest.ratio >= straggler_ratio;
+        if (slowest.ratio < worst.ratio) continue;
+        worst = slowest;
+        worst_row = one.begin;
+    }
+    if (worst_row)
+        document_write(doc, BLOCK_FINDING,
+                       "A straggler holds back %zu of %s on several hosts. At worst, the host of "
+                       "rank %" PRIu64 " takes %s as long as the others (%s, %" PRIu64
+                       " ranks), and every rank waits for it.",
+                       held_back, text_count(on_several_hosts, "case").text, worst.first_rank,
+                       text_times(worst.ratio).text, row_job_name(worst_row).text,
+                       worst_row->ranks);
+}
+
+void sharding_findings(document *doc, const machine *on) {
+    const result_row *widest[MAX_SERIES + 1];
+    if (find_widest(on, widest)) scaling_finding(doc, on, widest[0]);
+    straggler_finding(doc, on);
+}
+
+static void ranks_plot(document *doc, const catalog *all, const machine *on,
+                       const result_row **widest, size_t count) {
+    curves chart = {.x_label = "MPI ranks", .y_label = throughput_label, .y_from_zero = true};
+    chart.texts = (chart_texts){
+        .file = plot_name("ranks", all, on),
+        .heading = {"Scaling over ranks"},
+        .subheading = on->label,
+        .caption = {"Each rank updates its shard, and a step lasts as long as its slowest rank. Up "
+                    "to twelve of the largest workloads."},
+    };
+    for (size_t i = 0; i < count; i++) {
+        row_span job = span_like(on->rows, widest[i], BY_JOB);
+        uint64_t ranks = 0;
+        FOR_EACH_ROW(row, job) {
+            if (row->ranks == ranks) continue;
+            ranks = row->ranks;
+            curves_add(
+                &chart, 0, i, (double)ranks,
+                throughput(figures_best_row(job, on->best_variant, widest[i]->threads, ranks)));
+        }
+        chart.series[i] = text_format("%s, %s each", row_job_name(widest[i]).text,
+                                      text_count(widest[i]->threads, "thread").text);
+    }
+    curves_draw(doc, &chart);
+}
+
+static void add_line(table *grid, const machine *on, const result_row *row) {
+    slowest_host slowest = find_slowest(row);
+    short_text straggler = text_format("host of rank %" PRIu64 ", %s as long", slowest.first_rank,
+                                       text_times(slowest.ratio).text);
+    TABLE_ROW(grid, ROW_BODY, row->variant,
+              text_format("%" PRIu64 " × %" PRIu64, row->ranks, row->threads).text,
+              slowest.hosts ? text_count(slowest.hosts, NULL).text : "-",
+              text_seconds(row_step_seconds(row)).text,
+              ratio_text(over_one_process(on, row, row->threads)).text,
+              ratio_text(over_one_process(on, row, row->ranks * row->threads)).text,
+              slowest.ratio >= straggler_ratio ? straggler.text : "none");
+}
+
+void sharding_section(document *doc, const catalog *all, const machine *on) {
+    const result_row *widest[MAX_SERIES + 1];
+    size_t count = find_widest(on, widest);
+    if (!count) return;
+    document_write(doc, BLOCK_HEADING, "Ranks on %s", on->label.text);
+    ranks_plot(doc, all, on, widest, count);
+    document_write(doc, BLOCK_PARAGRAPH,
+                   "Speed in multiples of one rank alone, and of one process that has all the "
+                   "ranks' threads. Each number of ranks is a separate run, so a change in the "
+                   "machine between them shows here too. A straggler is a host that takes at least "
+                   "%s as long as the median of the others.",
+                   text_times(straggler_ratio).text);
+    table grid = {.text_columns = 1};
+    TABLE_ROW(&grid, ROW_HEAD, "", "ranks × threads", "hosts", "a step", "over one rank",
+              "over one process", "straggler");
+    FOR_EACH_PART(job, on->rows, BY_JOB) {
+        TABLE_ROW(&grid, ROW_TITLE, row_job_name(job.begin).text);
+        FOR_EACH_PART(one, job, BY_CASE)
+            if (is_sharded(one.begin)) add_line(&grid, on, one.begin);
+    }
+    document_table(doc, &grid);
+}

@@ -1,0 +1,111 @@
+/* The results file: one row a case, and the one table of columns that writer and reader share. */
+#ifndef ROW_H
+#define ROW_H
+
+#include <gradstep.h>
+#include <stdio.h>
+
+#include "text.h"
+
+enum { RESULT_FORMAT = 2, RESULT_MAX_REPETITIONS = 1000 };
+
+/* Where a step's arrays are. */
+typedef enum { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_DRAM, LEVELS } memory_level;
+extern const char *const level_names[];
+
+/* A field for each column. The row owns no text. An empty cell is "" or NaN. */
+typedef struct {
+    uint64_t format;
+    const char *machine, *cpu, *arch;
+    bool emulated;
+    uint64_t cores, numa_nodes, memory_bytes;
+    const char *rule, *options;
+    const char *variant;            /* an instruction set, or a plugin's name */
+    uint64_t threads, threads_used; /* in each rank */
+    uint64_t ranks;
+    const char *pin;
+    bool cold;
+    const char *workload; /* "flat", or a model's name */
+    uint64_t params;      /* over all ranks */
+    double bytes_per_param;
+    memory_level level;
+    double ns_per_param, ns_low, ns_high;
+    double gb_per_s, ceiling_fraction;
+    const char *checksum; /* none for a plugin */
+    uint64_t working_set_bytes, repetitions;
+    uint64_t l1_bytes, l2_bytes, l3_bytes; /* what the row's threads reach in total; 0 if none */
+    uint64_t page_bytes;
+    const char *core_kind;
+    const char *host_ns_per_param; /* "rank0=0.251 rank4=0.377"; none without MPI */
+    const char *date;              /* as 2027-01-31T09:30:00Z, the same in all rows of a run */
+    const char *version, *compiler;
+
+    /* Since format 2. */
+    const char *run;            /* a random name, the same in all rows of a run */
+    const char *relative_times; /* each repetition's time over ns_per_param, in order */
+    uint64_t preempted;         /* repetitions in which it or its ceiling lost a CPU */
+
+    /* No columns: where the row stood among all that were read, and which machine it is from. */
+    size_t table_index, row_index, machine_index;
+} result_row;
+
+/* Rows, with the text that they point to. Start from all zeros. */
+typedef struct {
+    result_row *rows;
+    size_t count, capacity, tables;
+    struct kept_text *texts;
+} result_set;
+
+void results_add(result_set *set, result_row row);
+char *results_keep(result_set *set, const char *text); /* a copy that lasts as long as the set */
+void results_free(result_set *set);
+
+/* Whether a plugin made the row. */
+bool row_is_peer(const result_row *row);
+
+/* Whether it is a point on a curve of sizes: one tensor, with ordinary data. */
+bool row_is_flat(const result_row *row);
+
+double row_step_seconds(const result_row *row); /* NaN for NULL */
+
+/* "RULE:options", and whether the caches were cold. */
+short_text row_spec_name(const result_row *row);
+
+/* A model's name, or a size as --size takes it; then any "+subnormal" or the like. */
+short_text row_workload_name(const result_row *row);
+
+/* Both: "adam, 64M". */
+short_text row_job_name(const result_row *row);
+
+/* False for a spec that this release doesn't know. */
+bool row_config(const result_row *row, gradstep_config *config);
+
+/* The field's type: const char *, uint64_t, double, bool and memory_level. */
+typedef enum { RESULT_TEXT, RESULT_COUNT, RESULT_NUMBER, RESULT_FLAG, RESULT_LEVEL } result_type;
+
+typedef struct {
+    const char *name;
+    size_t offset;
+    result_type type;
+    bool required; /* a file must have this column */
+} result_column;
+
+enum { RESULT_COLUMNS = 40 };
+extern const result_column result_columns[RESULT_COLUMNS];
+
+/* A failed write shows in the stream's error flag. */
+void results_write(FILE *out, const result_set *set);
+
+/* Reads `relative_times`. Returns how many there are, or 0 if the cell is anything else. */
+size_t result_read_times(const char *cell, double times[RESULT_MAX_REPETITIONS]);
+
+/* A host goes by the lowest rank that it runs, so that a shared file gives no host name away. */
+typedef struct {
+    uint64_t first_rank;
+    double ns_per_param; /* its slowest rank's own time, without waits, over the row's `params` */
+} result_host;
+
+/* Reads the host at *cell and moves past it. False at the end, or at anything else. */
+bool result_next_host(const char **cell, result_host *host);
+
+#endif

@@ -1,0 +1,227 @@
+#include "cases/sweep.h"
+
+#include "cli.h"
+#include "machine/ranks.h"
+#include "platform.h"
+#include "text.h"
+
+/* The sweep ends at the first power of four whose working set is this many last-level caches. */
+enum { SMALLEST_SIZE = 1024, CACHES_TO_EXCEED = 4 };
+static const uint64_t largest_size = UINT64_C(1) << 36;
+
+/* What the default sweep runs on models; the compact formats on one that is well out of cache. */
+static const struct {
+    const char *spec, *only_on;
+} model_steps[] = {
+    {"adamw", NULL},
+    {"adamw:clip_norm=1,average=0.999", NULL},
+    {"adamw:grads=bf16,clip_norm=1,copy=bf16", "resnet50"},
+    {"adamw:state=int8", "resnet50"},
+};
+enum { MODEL_STEPS = sizeof model_steps / sizeof *model_steps };
+
+typedef struct {
+    sweep *all;
+    const options *asked;
+    const machine *host;
+    unsigned available; /* a bit for each variant that every rank has */
+    const workload *left_out;
+    bool is_refused;
+} builder;
+
+/* The ranks reach each conclusion together, so one of them speaks. */
+#define TELL(...) (ranks_index() == 0 ? cli_error(__VA_ARGS__) : (void)0)
+
+static void add_default(sweep *all, workload added) {
+    all->defaults = cli_reallocate(all->defaults, all->default_count + 1, sizeof added);
+    all->defaults[all->default_count++] = added;
+}
+
+static void choose_default_workloads(sweep *all, const options *asked) {
+    static const uint64_t dense_halves[] = {2, 3, 4, 6};
+    for (uint64_t power = SMALLEST_SIZE; power <= largest_size; power *= 4)
+        for (size_t i = 0; i < (asked->dense ? 4U : 1U); i++)
+            add_default(all, workload_flat(power * dense_halves[i] / 2));
+    for (size_t i = 0; asked->spec_count == 0 && workload_model_name(i); i++)
+        add_default(all, workload_model(workload_model_name(i)));
+}
+
+static bool is_past_the_sweep(const contest *in) {
+    uint64_t last = SMALLEST_SIZE;
+    while ((double)last * in->flow.held_bytes <
+           CACHES_TO_EXCEED * (double)in->reached.last_level_bytes)
+        last *= 4;
+    return !in->workload->is_model && in->workload->params > last;
+}
+
+static unsigned variants_for(const builder *b, gradstep_variant in_spec, bool is_model) {
+    const unsigned automatic = 1U << GRADSTEP_VARIANT_AUTO;
+    unsigned chosen = in_spec != GRADSTEP_VARIANT_AUTO ? 1U << in_spec : b->asked->variants;
+    if (chosen == 0) chosen = is_model ? automatic : b->available;
+    unsigned widest = b->available;
+    while (widest & (widest - 1)) widest &= widest - 1;
+    return chosen & automatic ? (chosen & ~automatic) | widest : chosen;
+}
+
+static void enter(const builder *b, contest *in, contender who) {
+    FOR_EACH_CASE(one, in)
+        if (one->who.name == who.name) return;
+    char name[CASE_NAME_BYTES];
+    contest_name_case(in, &(bench_case){.who = who}, name);
+    if (!b->asked->has_filter ||
+        (regexec(&b->asked->filter, name, 0, NULL, 0) == 0) != b->asked->filter_excludes)
+        contest_add_case(in, who);
+}
+
+/* On one rank. Each case has its own state, and so has the ceiling; a plugin may keep it in f32,
+ * with a temporary array beside it. Reading out an average takes one more. */
+static double memory_needed(const builder *b, const contest *in) {
+    const double plugin_bytes = 4 * sizeof(float), tensor_bytes = 512;
+    double bytes = in->flow.held_bytes + (in->config.average != 0 ? sizeof(float) : 0);
+    FOR_EACH_CASE(one, in)
+        bytes += one->who.kind == CONTENDER_PLUGIN ? plugin_bytes : in->flow.state_bytes;
+    bytes = bytes * (double)in->workload->params +
+            tensor_bytes * (double)(in->workload->tensor_count * in->case_count);
+    if (b->asked->cold) bytes += (double)contest_evicted_bytes(in);
+    return bytes / ranks_count();
+}
+
+/* Trying the mapping, untouched, also finds a limit on the address space. */
+static bool fits(builder *b, const contest *in) {
+    const double usable_share = 0.95;
+    double needed = memory_needed(b, in) + 1;
+    double usable = usable_share * (double)b->host->free_bytes / b->host->host_ranks;
+    void *mapping = needed <= usable ? gradstep_platform_map((size_t)needed) : NULL;
+    gradstep_platform_unmap(mapping, (size_t)needed);
+    if (!ranks_any(!mapping)) return true;
+    if (b->asked->workload_count == 0) {
+        if (b->left_out != in->workload)
+            TELL("leaving out what doesn't fit in memory at %s", in->workload->label);
+        b->left_out = in->workload;
+        return false;
+    }
+    char rank[32] = "";
+    if (ranks_launched()) snprintf(rank, sizeof rank, " on rank %u", ranks_index());
+    if (!mapping)
+        cli_error(
+            "%s at %s needs %s of memory%s, and %s %s: choose a smaller size or fewer variants",
+            in->spec, in->workload->label, text_bytes(needed).text, rank,
+            needed > usable ? "the most it can have is" : "the system refuses, with",
+            needed > usable ? text_bytes(usable).text : "a limit such as ulimit -v");
+    b->is_refused = true;
+    return false;
+}
+
+/* Two specs that differ only in variant= share a contest, and repeating an option adds nothing. */
+static contest *find_or_add_contest(sweep *all, const contest *wanted) {
+    FOR_EACH_CONTEST(other, all)
+        if (other->workload == wanted->workload && other->threads == wanted->threads &&
+            other->data == wanted->data && strcmp(other->spec, wanted->spec) == 0)
+            return other;
+    all->contests = cli_reallocate(all->contests, all->count + 1, sizeof *wanted);
+    all->contests[all->count] = *wanted;
+    return &all->contests[all->count++];
+}
+
+static void add_contest(builder *b, contest wanted, unsigned variants) {
+    contest *in = find_or_add_contest(b->all, &wanted);
+    bool is_new = in->case_count == 0;
+    for (gradstep_variant variant = 0; gradstep_variant_name(variant); variant++)
+        if (variants >> variant & 1) enter(b, in, contender_variant(variant));
+    for (size_t i = 0; i < b->asked->plugin_count; i++) enter(b, in, b->asked->plugins[i]);
+    if ((in->case_count > 0 && fits(b, in)) || !is_new) return;
+    contest_free(in);
+    b->all->count--;
+}
+
+static void add_spec(builder *b, const workload *load, uint32_t threads, gradstep_config spec) {
+    contest in = {
+        .config = spec, .workload = load, .threads = spec.threads ? spec.threads : threads};
+    in.config.variant = GRADSTEP_VARIANT_AUTO;
+    in.config.threads = 0;
+    gradstep_config_format(&in.config, in.spec, sizeof in.spec);
+    in.flow = traffic_of(&in.config);
+    in.reached = machine_reach(b->host, in.threads);
+    if (b->asked->workload_count == 0 && is_past_the_sweep(&in)) return;
+    for (in.data = 0; in.data < DATA_KINDS && !b->is_refused; in.data++)
+        if (b->asked->data >> in.data & 1)
+            add_contest(b, in, variants_for(b, spec.variant, load->is_model));
+}
+
+static void add_specs(builder *b, const workload *load, uint32_t threads) {
+    for (size_t i = 0; i < b->asked->spec_count; i++)
+        add_spec(b, load, threads, b->asked->specs[i]);
+    if (b->asked->spec_count > 0) return;
+    for (gradstep_rule rule = 0; !load->is_model && gradstep_rule_name(rule); rule++)
+        add_spec(b, load, threads, cli_spec("--rule", gradstep_rule_name(rule)));
+    for (size_t i = 0; load->is_model && i < MODEL_STEPS; i++)
+        if (b->asked->workload_count > 0 || !model_steps[i].only_on ||
+            strcmp(model_steps[i].only_on, load->label) == 0)
+            add_spec(b, load, threads, cli_spec("--rule", model_steps[i].spec));
+}
+
+static void add_thread_counts(builder *b, const workload *load) {
+    for (size_t i = 0; i < b->asked->threads_count; i++) add_specs(b, load, b->asked->threads[i]);
+    if (b->asked->threads_count > 0) return;
+    /* With one node, a quarter of the cores shows how few of them fill the memory channels. */
+    uint32_t all = b->host->threads_in_all, node = b->host->threads_in_node;
+    uint32_t middle = node < all ? node : all / 4;
+    add_specs(b, load, 1);
+    if (middle > 1) add_specs(b, load, middle);
+    if (all > 1) add_specs(b, load, all);
+}
+
+/* Ranks with different sweeps would wait for each other forever. A file of shapes, for one, may
+ * differ from host to host. */
+static bool ranks_asked_alike(const options *asked) {
+    double own = (double)(asked->fingerprint >> 11);
+    return !ranks_any(ranks_max(own) != own);
+}
+
+static void warn_of_crowding(const sweep *all, const machine *host) {
+    uint32_t most = 0;
+    FOR_EACH_CONTEST(in, all)
+        if (in->threads > most) most = in->threads;
+    if (most > host->cpus_in_rank ||
+        host->host_ranks > (unsigned)hwloc_bitmap_weight(host->host_cpus))
+        TELL("warning: there are more threads than CPUs, so some times will include waits for one");
+}
+
+bool sweep_make(sweep *all, const options *asked, const machine *host) {
+    *all = (sweep){0};
+    if (!ranks_asked_alike(asked)) {
+        TELL("the ranks differ in their options or their files of shapes");
+        return false;
+    }
+    builder b = {.all = all, .asked = asked, .host = host};
+    for (gradstep_variant variant = GRADSTEP_VARIANT_SCALAR; gradstep_variant_name(variant);
+         variant++)
+        if (!ranks_any(!gradstep_variant_available(variant))) b.available |= 1U << variant;
+
+    if (asked->workload_count == 0) choose_default_workloads(all, asked);
+    for (size_t i = 0; i < all->default_count; i++) add_thread_counts(&b, &all->defaults[i]);
+    for (size_t i = 0; i < asked->workload_count; i++) add_thread_counts(&b, &asked->workloads[i]);
+    if (b.is_refused) return false;
+    if (all->count == 0)
+        TELL("there is no case to run%s",
+             asked->has_filter ? ": --benchmark_filter matches none of the names in --list" : "");
+    warn_of_crowding(all, host);
+    return all->count > 0;
+}
+
+void sweep_free(sweep *all) {
+    FOR_EACH_CONTEST(in, all) contest_free(in);
+    for (size_t i = 0; i < all->default_count; i++) free(all->defaults[i].counts);
+    free(all->contests);
+    free(all->defaults);
+}
+
+void sweep_list(const sweep *all, FILE *out) {
+    char name[CASE_NAME_BYTES];
+    FOR_EACH_CONTEST(in, all) {
+        FOR_EACH_CASE(one, in) {
+            contest_name_case(in, one, name);
+            fprintf(out, "%s\n", name);
+        }
+    }
+}

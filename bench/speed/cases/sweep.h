@@ -1,0 +1,26 @@
+/* A sweep is all contests of a run: those that the options name, and defaults for what they leave
+ * open. */
+#ifndef SWEEP_H
+#define SWEEP_H
+
+#include "cases/contest.h"
+
+typedef struct {
+    contest *contests; /* those that invite comparison stand together */
+    size_t count;
+    workload *defaults; /* that the options didn't name */
+    size_t default_count;
+} sweep;
+
+#define FOR_EACH_CONTEST(in, all)                                                                  \
+    for (contest *in = (all)->contests; (in) < (all)->contests + (all)->count; (in)++)
+
+/* All ranks call this together, and get the same contests. False, with a message, if what was asked
+ * for can't run. Free the sweep either way. */
+bool sweep_make(sweep *all, const options *asked, const machine *host);
+void sweep_free(sweep *all);
+
+/* The cases' names, one a line. */
+void sweep_list(const sweep *all, FILE *out);
+
+#endif

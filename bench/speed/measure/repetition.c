@@ -1,0 +1,121 @@
+#include "measure/repetition.h"
+
+#include <math.h>
+#include <sys/resource.h>
+
+#include "cli.h"
+#include "machine/ranks.h"
+#include "measure/timer.h"
+#include "progress.h"
+
+typedef struct {
+    test_bed *bed;
+    const runner *own;
+    double own_seconds; /* of one of the last steps on this rank, without its waits */
+    bool has_failed;
+} stepper;
+
+/* A cold step needs the caches emptied first, and one that clears its gradients needs new ones, or
+ * its state would decay to nothing. Such steps are timed one by one. */
+static bool prepares_each_step(const test_bed *bed) {
+    return bed->asked->cold || bed->in->config.zero_grads;
+}
+
+static double time_steps(stepper *steps, uint64_t count) {
+    gradstep_plugin_status (*step)(void *) = steps->own->who.calls->step;
+    void *optimizer = steps->own->optimizer;
+    bool has_failed = false;
+    double start = progress_clock_seconds();
+    for (uint64_t i = 0; i < count; i++) has_failed |= step(optimizer) != GRADSTEP_PLUGIN_OK;
+    steps->has_failed |= has_failed;
+    return progress_clock_seconds() - start;
+}
+
+/* Returns the slowest rank's seconds. */
+static double take_steps(void *context, uint64_t count) {
+    stepper *steps = context;
+    test_bed *bed = steps->bed;
+    double seconds = 0, waited = runner_seconds_waited();
+    uint64_t at_once = prepares_each_step(bed) ? 1 : count;
+    for (uint64_t done = 0; done < count; done += at_once) {
+        if (bed->in->config.zero_grads) inputs_fill_grads(&bed->buffers, &bed->grads);
+        if (bed->asked->cold) evictor_run(&bed->other_data);
+        ranks_wait_for_all();
+        seconds += time_steps(steps, at_once);
+    }
+    steps->own_seconds = (seconds - (runner_seconds_waited() - waited)) / (double)count;
+    return ranks_launched() ? ranks_max(seconds) : seconds;
+}
+
+static bool stays_in_cache(const test_bed *bed) {
+    return !bed->asked->cold &&
+           contest_working_set_bytes(bed->in) < 2 * bed->in->reached.last_level_bytes;
+}
+
+/* With their preparation, so that it doesn't make a run longer. */
+static double wall_seconds(stepper *steps, uint64_t count) {
+    double start = progress_clock_seconds();
+    take_steps(steps, count);
+    return ranks_max(progress_clock_seconds() - start);
+}
+
+static uint64_t steps_in_min_time(stepper *steps) {
+    const double min_seconds = steps->bed->asked->min_seconds;
+    for (uint64_t count = 1;; count *= 4) {
+        double seconds = wall_seconds(steps, count);
+        /* One interruption must not leave a short step with too few to time. */
+        if (seconds > min_seconds / 4 && stays_in_cache(steps->bed))
+            seconds = fmin(seconds, wall_seconds(steps, count));
+        if (seconds > min_seconds / 4 || ranks_any(steps->has_failed))
+            return (uint64_t)fmax(1, ceil((double)count * min_seconds / fmax(seconds, 1e-9)));
+    }
+}
+
+typedef struct {
+    double wall_seconds, cpu_seconds;
+    long preemptions;
+} usage;
+
+static usage usage_so_far(void) {
+    struct rusage own = {0};
+    getrusage(RUSAGE_SELF, &own);
+    return (usage){progress_clock_seconds(),
+                   (double)(own.ru_utime.tv_sec + own.ru_stime.tv_sec) +
+                       1e-6 * (double)(own.ru_utime.tv_usec + own.ru_stime.tv_usec),
+                   own.ru_nivcsw};
+}
+
+/* A brief preemption does no harm, and threads that sleep by their own choice are no one's fault.
+ */
+static bool has_lost_cpu_since(usage before, uint32_t threads) {
+    const double enough = 0.95;
+    usage now = usage_so_far();
+    return now.preemptions > before.preemptions &&
+           now.cpu_seconds - before.cpu_seconds <
+               enough * threads * (now.wall_seconds - before.wall_seconds);
+}
+
+static sample time_repetition(stepper *steps, const bench_case *one) {
+    /* Whatever ran last has pushed this case's state out of the caches. */
+    if (stays_in_cache(steps->bed)) take_steps(steps, one->steps / 4 + 2);
+    timer_task task = {take_steps, steps, one->steps,
+                       prepares_each_step(steps->bed) || ranks_launched()};
+    usage before = usage_so_far();
+    sample taken = {0};
+    taken.seconds = timer_run(&task, &taken.cpu_seconds);
+    taken.own_seconds = steps->own_seconds;
+    taken.is_preempted = ranks_any(has_lost_cpu_since(before, one->threads_used));
+    return taken;
+}
+
+bool repetition_run(test_bed *bed, bench_case *one, const runner *own) {
+    stepper steps = {.bed = bed, .own = own};
+    if (one->steps == 0) one->steps = bed->asked->fixed_steps;
+    if (one->steps == 0) one->steps = steps_in_min_time(&steps);
+    sample taken = time_repetition(&steps, one);
+    /* A short one has a fair chance of keeping its CPUs the second time. */
+    if (taken.is_preempted && one->steps > 1) taken = time_repetition(&steps, one);
+    one->samples = cli_reallocate(one->samples, bed->in->rounds + 1, sizeof taken);
+    one->samples[bed->in->rounds] = taken;
+    return !ranks_any(steps.has_failed);
+}

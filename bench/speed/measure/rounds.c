@@ -1,0 +1,136 @@
+#include "measure/rounds.h"
+
+#include "cli.h"
+#include "machine/ranks.h"
+#include "measure/ceiling.h"
+#include "measure/check.h"
+#include "measure/repetition.h"
+
+typedef struct {
+    test_bed bed;
+    const machine *host;
+    gradstep_config config; /* with the threads that the team really has */
+    runner *runners;        /* one for each case */
+    bool grads_may_be_clipped;
+} round_state;
+
+static runner *runner_of(const round_state *at, const bench_case *one) {
+    return &at->runners[one - at->bed.in->cases];
+}
+
+static void retire(round_state *at, bench_case *one, gradstep_plugin_status status,
+                   const char *reason) {
+    contest_retire(at->bed.in, one,
+                   status == GRADSTEP_PLUGIN_DECLINED ? CASE_DECLINED : CASE_FAILED, reason);
+    runner_stop(runner_of(at, one));
+}
+
+static void repeat_case(round_state *at, bench_case *one) {
+    /* Gradients that a plugin has clipped in place would spare the next case its clipping. */
+    if (at->grads_may_be_clipped) inputs_fill_grads(&at->bed.buffers, &at->bed.grads);
+    at->grads_may_be_clipped = one->who.kind == CONTENDER_PLUGIN && at->bed.in->flow.measures_norm;
+    if (!repetition_run(&at->bed, one, runner_of(at, one)))
+        retire(at, one, GRADSTEP_PLUGIN_FAILED, runner_error(runner_of(at, one)));
+}
+
+/* Each round starts with another case, so that none always follows the set-up. */
+static void run_round(round_state *at, bool (*should_stop)(void)) {
+    contest *in = at->bed.in;
+    for (size_t i = 0; i < in->case_count; i++) {
+        bench_case *one = &in->cases[(i + in->rounds) % in->case_count];
+        if (should_stop()) return;
+        if (one->status == CASE_RUNNING) repeat_case(at, one);
+    }
+    in->rounds++;
+}
+
+/* False if one of our own can't start, which only a lack of memory causes. */
+static bool start_cases(round_state *at, contender_kind kind) {
+    FOR_EACH_CASE(one, at->bed.in) {
+        if (one->who.kind != kind || one->status != CASE_RUNNING) continue;
+        gradstep_config config = at->config;
+        if (kind == CONTENDER_CEILING) config.threads = one->threads_used;
+        runner *own = runner_of(at, one);
+        gradstep_plugin_status status = runner_start(own, &one->who, &config, &at->bed.buffers);
+        if (status != GRADSTEP_PLUGIN_OK) {
+            if (kind != CONTENDER_PLUGIN) return false;
+            retire(at, one, status, runner_error(own));
+            continue;
+        }
+        one->threads_used = runner_threads(own);
+        if (kind == CONTENDER_VARIANT) at->bed.buffers.threads = one->threads_used;
+        /* A plugin may leave its allocations to its first step. */
+        if (kind == CONTENDER_PLUGIN) one->who.calls->step(own->optimizer);
+    }
+    return true;
+}
+
+static void check_cases(round_state *at) {
+    FOR_EACH_CASE(one, at->bed.in) {
+        if (one->who.kind == CONTENDER_PLUGIN) machine_loosen(at->host, at->config.threads);
+        verdict result = check_contender(&one->who, &at->config, &at->bed.buffers);
+        if (one->who.kind == CONTENDER_PLUGIN) machine_pin(at->host, at->config.threads);
+        one->checksum = result.checksum;
+        if (result.status != GRADSTEP_PLUGIN_OK) retire(at, one, result.status, result.reason);
+    }
+}
+
+/* One for each number of threads that a case uses. */
+static void add_ceilings(contest *in) {
+    for (size_t i = 0, contenders = in->case_count; i < contenders; i++) {
+        uint32_t threads = in->cases[i].threads_used;
+        bool is_needed = in->cases[i].status == CASE_RUNNING;
+        for (size_t j = contenders; j < in->case_count; j++)
+            is_needed &= in->cases[j].threads_used != threads;
+        if (is_needed) contest_add_case(in, ceiling_contender)->threads_used = threads;
+    }
+}
+
+static void fill_buffers(round_state *at) {
+    pattern weights;
+    inputs_weights(&weights, at->config.weights);
+    inputs_grads(&at->bed.grads, at->config.grads, 0, 1);
+    if (at->bed.in->data == DATA_SUBNORMAL) inputs_make_subnormal(&at->bed.grads);
+    inputs_fill_weights(&at->bed.buffers, &weights);
+    inputs_fill_grads(&at->bed.buffers, &at->bed.grads);
+}
+
+/* The variants come first, as they tell which threads should be the first to touch the buffers. */
+static bool set_up(round_state *at) {
+    contest *in = at->bed.in;
+    bool has_memory =
+        buffers_open(&at->bed.buffers, in->workload, &in->config, in->data == DATA_UNALIGNED);
+    if (at->bed.asked->cold)
+        has_memory &= evictor_open(&at->bed.other_data, contest_evicted_bytes(in) / ranks_count(),
+                                   at->config.threads);
+    at->bed.buffers.threads = at->config.threads;
+    if (ranks_any(!has_memory) || !start_cases(at, CONTENDER_VARIANT)) return false;
+    if (in->rounds == 0) check_cases(at);
+    fill_buffers(at);
+
+    machine_loosen(at->host, at->config.threads);
+    start_cases(at, CONTENDER_PLUGIN);
+    machine_pin(at->host, at->config.threads);
+    at->grads_may_be_clipped = in->flow.measures_norm && at->bed.asked->plugin_count > 0;
+
+    if (in->rounds == 0) add_ceilings(in);
+    return start_cases(at, CONTENDER_CEILING);
+}
+
+bool rounds_run(contest *in, uint32_t rounds, const options *asked, const machine *host,
+                bool (*should_stop)(void)) {
+    round_state at = {.bed = {.in = in, .asked = asked}, .host = host, .config = in->config};
+    at.config.threads = machine_pin(host, in->threads);
+    at.runners = cli_allocate(2 * in->case_count, sizeof(runner)); /* with their ceilings */
+
+    bool is_set_up = set_up(&at);
+    for (uint32_t round = 0; round < rounds && is_set_up; round++) run_round(&at, should_stop);
+    if (!is_set_up && ranks_index() == 0)
+        cli_error("out of memory for %s at %s, so the run ends", in->spec, in->workload->label);
+
+    FOR_EACH_CASE(one, in) runner_stop(runner_of(&at, one));
+    evictor_close(&at.bed.other_data);
+    buffers_close(&at.bed.buffers);
+    free(at.runners);
+    return is_set_up;
+}

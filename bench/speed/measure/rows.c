@@ -1,0 +1,145 @@
+#include "measure/rows.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "machine/ranks.h"
+#include "progress.h"
+#include "random.h"
+#include "statistics.h"
+
+/* The median over the rounds of an expression in `round`. */
+#define OVER_ROUNDS(result, in, expression)                                                        \
+    do {                                                                                           \
+        double values[RESULT_MAX_REPETITIONS];                                                     \
+        for (uint32_t round = 0; round < (in)->rounds; round++) values[round] = (expression);      \
+        (result) = statistics_median(values, (in)->rounds);                                        \
+    } while (0)
+
+/* Without the letter, spreadsheets and R would round it. */
+static const char *keep_hexadecimal(result_set *set, uint64_t bits) {
+    return results_keep(set, text_format("x%016" PRIx64, bits).text);
+}
+
+/* The columns that are the same in all rows. */
+static result_row describe_run(result_set *set, const options *asked, const machine *host,
+                               time_t start) {
+    char date[32];
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime(&start));
+    random_stream name =
+        random_start((uint64_t)(1e9 * progress_clock_seconds()), (uint64_t)getpid());
+    return (result_row){.format = RESULT_FORMAT,
+                        .machine = asked->machine ? asked->machine : host->default_label,
+                        .cpu = host->identity.cpu,
+                        .arch = host->identity.arch,
+                        .emulated = ranks_any(host->identity.emulated),
+                        .cores = host->cores,
+                        .numa_nodes = host->numa_nodes,
+                        .memory_bytes = host->memory_bytes,
+                        .page_bytes = host->page_bytes,
+                        .ranks = ranks_count(),
+                        .pin = pin_names[host->pin],
+                        .cold = asked->cold,
+                        .date = results_keep(set, date),
+                        .run = keep_hexadecimal(set, random_bits(&name)),
+                        .version = gradstep_version(),
+                        .compiler = COMPILER};
+}
+
+static void describe_case(result_set *set, result_row *row, const contest *in,
+                          const bench_case *one, const machine *host) {
+    const char *colon = strchr(in->spec, ':'),
+               *label = in->workload->is_model ? in->workload->label : "flat";
+    row->rule = gradstep_rule_name(in->config.rule);
+    row->options = results_keep(set, colon ? colon + 1 : "");
+    row->variant = one->who.name;
+    row->checksum = one->who.kind == CONTENDER_VARIANT ? keep_hexadecimal(set, one->checksum) : "";
+    row->threads = in->threads;
+    row->threads_used = one->threads_used;
+    row->workload = results_keep(set, contest_name_workload(in, label).text);
+    row->params = in->workload->params;
+    row->bytes_per_param = in->flow.moved_bytes;
+    row->working_set_bytes = contest_working_set_bytes(in);
+
+    reach reached = machine_reach(host, one->threads_used);
+    row->l1_bytes = reached.caches.bytes[0];
+    row->l2_bytes = reached.caches.bytes[1];
+    row->l3_bytes = reached.caches.bytes[2];
+    row->core_kind = reached.core_kind ? reached.core_kind : "";
+    for (row->level = LEVEL_L1; row->level < LEVEL_DRAM; row->level++)
+        if (row->working_set_bytes <= reached.caches.bytes[row->level]) break;
+}
+
+static void add_times(result_set *set, result_row *row, const contest *in, const bench_case *one) {
+    estimate ns;
+    OVER_ROUNDS(ns, in, 1e9 * one->samples[round].seconds / (double)row->params);
+    row->repetitions = in->rounds;
+    row->ns_per_param = ns.value;
+    row->ns_low = ns.low;
+    row->ns_high = ns.high;
+    row->gb_per_s = row->bytes_per_param / ns.value;
+
+    char times[RESULT_MAX_REPETITIONS * 12], *end = times;
+    for (uint32_t round = 0; round < in->rounds; round++)
+        end += sprintf(end, " %.4g", one->samples[round].seconds / row_step_seconds(row));
+    row->relative_times = results_keep(set, times + 1);
+}
+
+/* Nothing says how many threads a plugin really uses, so it is held to the fastest ceiling. */
+static void add_ceiling(result_row *row, const contest *in, const bench_case *one) {
+    const bench_case *fastest = one;
+    row->ceiling_fraction = NAN;
+    FOR_EACH_CASE(ceiling, in) {
+        if (ceiling->who.kind != CONTENDER_CEILING || ceiling->status != CASE_RUNNING ||
+            (ceiling->threads_used != one->threads_used && one->who.kind != CONTENDER_PLUGIN))
+            continue;
+        estimate fraction;
+        OVER_ROUNDS(fraction, in, ceiling->samples[round].seconds / one->samples[round].seconds);
+        if (fraction.value >= row->ceiling_fraction) continue;
+        row->ceiling_fraction = fraction.value;
+        fastest = ceiling;
+    }
+    for (uint32_t round = 0; round < in->rounds; round++)
+        row->preempted += one->samples[round].is_preempted || fastest->samples[round].is_preempted;
+}
+
+/* Each host's slowest rank. */
+static const char *describe_hosts(result_set *set, const contest *in, const bench_case *one) {
+    estimate ns;
+    OVER_ROUNDS(ns, in, 1e9 * one->samples[round].own_seconds / (double)in->workload->params);
+    ranks_gathered all =
+        ranks_gather(RANKS_ALL, &(result_host){ranks_host_leader(), ns.value}, sizeof(result_host));
+    result_host *hosts = all.items;
+    for (uint32_t rank = 0; rank < all.count; rank++) {
+        result_host *leader = &hosts[hosts[rank].first_rank];
+        leader->ns_per_param = fmax(leader->ns_per_param, hosts[rank].ns_per_param);
+    }
+    char *cell = cli_allocate(all.count, sizeof " rank4294967295=1.23456e+100"), *end = cell;
+    for (uint32_t rank = 0; rank < all.count; rank++)
+        if (hosts[rank].first_rank == rank)
+            end += sprintf(end, " rank%u=%g", rank, hosts[rank].ns_per_param);
+    const char *kept = results_keep(set, cell + 1);
+    free(cell);
+    free(hosts);
+    return kept;
+}
+
+result_set rows_collect(const sweep *all, const options *asked, const machine *host, time_t start) {
+    result_set set = {0};
+    const result_row run = describe_run(&set, asked, host, start);
+    FOR_EACH_CONTEST(in, all) {
+        FOR_EACH_CASE(one, in) {
+            if (!in->rounds || one->status != CASE_RUNNING || one->who.kind == CONTENDER_CEILING)
+                continue;
+            result_row row = run;
+            describe_case(&set, &row, in, one, host);
+            add_times(&set, &row, in, one);
+            add_ceiling(&row, in, one);
+            row.host_ns_per_param = ranks_launched() ? describe_hosts(&set, in, one) : "";
+            results_add(&set, row);
+        }
+    }
+    return set;
+}

@@ -1,0 +1,30 @@
+/* Runs any contender through the plugin interface, so that one code checks and times them all. */
+#ifndef RUNNER_H
+#define RUNNER_H
+
+#include "cases/contender.h"
+#include "measure/buffers.h"
+
+/* A contender's optimizer. It may not move while it runs; a zeroed one is stopped. */
+typedef struct {
+    contender who;
+    gradstep_config config;
+    void *optimizer;
+    bool is_running;
+} runner;
+
+/* All ranks call this together, and all get the worst status that any of them had. */
+gradstep_plugin_status runner_start(runner *own, const contender *who,
+                                    const gradstep_config *config, const shared_buffers *buffers);
+void runner_stop(runner *own);
+
+/* Why it declined or failed. */
+const char *runner_error(const runner *own);
+
+/* The most threads that it uses on any rank; a plugin is taken to use all that it may. */
+uint32_t runner_threads(const runner *own);
+
+/* The seconds that this rank has spent so far in exchanging norms, mostly waiting for others. */
+double runner_seconds_waited(void);
+
+#endif

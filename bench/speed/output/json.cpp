@@ -1,0 +1,88 @@
+#include "output/json.h"
+
+#include <benchmark/benchmark.h>
+
+#include <cmath>
+#include <numeric>
+#include <sstream>
+#include <vector>
+
+extern "C" {
+#include "statistics.h"
+}
+
+namespace {
+
+using Run = benchmark::BenchmarkReporter::Run;
+using Values = std::vector<double>;
+
+double average(Values values) {
+    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double median(Values values) { return statistics_median(values.data(), values.size()).value; }
+
+double deviation(Values values) {
+    double centre = average(values), squares = 0;
+    for (double value : values) squares += (value - centre) * (value - centre);
+    return std::sqrt(squares / static_cast<double>(values.size() - 1));
+}
+
+double variation(Values values) { return deviation(values) / average(std::move(values)); }
+
+// The reporter divides a time by the iterations.
+Run with_figures(Run run, double iterations, double seconds, double cpu_seconds, double items,
+                 double bytes) {
+    run.real_accumulated_time = iterations * seconds;
+    run.cpu_accumulated_time = iterations * cpu_seconds;
+    run.counters["items_per_second"] = items;
+    run.counters["bytes_per_second"] = bytes;
+    return run;
+}
+
+std::vector<Run> runs_of(const json_case *one, int64_t family, bool only_aggregates) {
+    Run run{};
+    run.run_name.function_name = one->name;
+    run.family_index = family;
+    run.per_family_instance_index = 0;
+    run.repetitions = one->rounds;
+    std::vector<Run> runs;
+    Values seconds, cpu, items, bytes;
+    run.iterations = static_cast<benchmark::IterationCount>(one->steps);
+    for (uint32_t round = 0; round < one->rounds; round++) {
+        seconds.push_back(one->samples[round].seconds);
+        cpu.push_back(one->samples[round].cpu_seconds);
+        items.push_back(one->params / seconds.back());
+        bytes.push_back(one->bytes / seconds.back());
+        run.repetition_index = round;
+        if (!only_aggregates || one->rounds == 1)
+            runs.push_back(with_figures(run, static_cast<double>(one->steps), seconds.back(),
+                                        cpu.back(), items.back(), bytes.back()));
+    }
+    if (one->rounds == 1) return runs;
+
+    run.run_type = Run::RT_Aggregate;
+    run.iterations = one->rounds;
+    const std::pair<const char *, double (*)(Values)> statistics[] = {
+        {"mean", average}, {"median", median}, {"stddev", deviation}, {"cv", variation}};
+    for (const auto &[name, of] : statistics) {
+        run.aggregate_name = name;
+        run.aggregate_unit = of == variation ? benchmark::kPercentage : benchmark::kTime;
+        runs.push_back(with_figures(run, of == variation ? 1 : one->rounds, of(seconds), of(cpu),
+                                    of(items), of(bytes)));
+    }
+    return runs;
+}
+
+} // namespace
+
+void json_write(FILE *out, const json_case *cases, size_t count, bool only_aggregates) {
+    std::ostringstream text;
+    benchmark::JSONReporter json;
+    json.SetOutputStream(&text);
+    json.ReportContext({});
+    for (size_t i = 0; i < count; i++)
+        json.ReportRuns(runs_of(&cases[i], static_cast<int64_t>(i), only_aggregates));
+    json.Finalize();
+    fputs(text.str().c_str(), out);
+}

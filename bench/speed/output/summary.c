@@ -1,0 +1,140 @@
+#include "output/summary.h"
+
+#include "cli.h"
+#include "results/figures.h"
+#include "terminal.h"
+
+enum { MOST_LINES = 64 }; /* beyond these, a sweep shows two of each rule's sizes */
+
+typedef struct {
+    row_span rows;
+    const char *best_variant;
+    const result_row **columns; /* a row of each contender */
+    size_t column_count, noisy_cells, cells;
+    bool is_abridged, has_stand_in;
+} summary;
+
+static void add_column(summary *view, const result_row *row) {
+    for (size_t i = 0; i < view->column_count; i++)
+        if (strcmp(view->columns[i]->variant, row->variant) == 0) return;
+    view->columns[view->column_count++] = row;
+}
+
+static bool is_rival(const summary *view, const result_row *column) {
+    return (row_is_peer(column) || strcmp(column->variant, "scalar") == 0) &&
+           strcmp(column->variant, view->best_variant) != 0;
+}
+
+static void add_head(table *grid, const summary *view, uint64_t threads) {
+    TABLE_ROW(grid, ROW_HEAD, text_count(threads, "thread").text, "level");
+    for (size_t i = 0; i < view->column_count; i++) TABLE_ADD(grid, view->columns[i]->variant, "");
+    TABLE_ADD(grid, "step", "GB/s");
+    for (size_t i = 0; i < view->column_count; i++)
+        if (is_rival(view, view->columns[i]))
+            TABLE_ADD(grid, text_format("vs %s", view->columns[i]->variant).text);
+}
+
+static void add_line(table *grid, summary *view, row_span setup) {
+    const result_row *any = setup.begin;
+    const result_row *ours = figures_best_row(setup, view->best_variant, any->threads, any->ranks);
+    TABLE_ROW(grid, ROW_BODY, row_workload_name(any).text, level_names[(ours ? ours : any)->level]);
+    for (size_t i = 0; i < view->column_count; i++) {
+        result_row wanted = *any;
+        wanted.variant = view->columns[i]->variant;
+        const result_row *row = span_find(setup, &wanted, BY_CASE);
+        TABLE_ADD(grid, timing_text(timing_of(row)).text,
+                  row ? text_percent(row->ceiling_fraction).text : "");
+        view->cells += row != NULL;
+        view->noisy_cells += row && figures_is_noisy(row);
+    }
+    if (!ours) return;
+    TABLE_ADD(grid, text_seconds(row_step_seconds(ours)).text, text_number(ours->gb_per_s).text);
+    for (size_t i = 0; i < view->column_count; i++) {
+        if (!is_rival(view, view->columns[i])) continue;
+        pairing both = figures_over_variant(view->rows, ours, view->columns[i]->variant);
+        TABLE_ADD(grid, text_format("%s%s", text_times(both.speedup.value).text,
+                                    both.through_f32 ? "*" : "")
+                            .text);
+        view->has_stand_in |= both.through_f32;
+    }
+}
+
+/* Models, the largest size in L2, and the largest of all. */
+static bool is_highlight(row_span spec, const result_row *shown) {
+    FOR_EACH_ROW(row, spec)
+        if (row_is_flat(row) && row_is_flat(shown) && row->threads == shown->threads &&
+            row->params > shown->params && (shown->level != LEVEL_L2 || row->level == LEVEL_L2))
+            return false;
+    return true;
+}
+
+static void print_table(FILE *out, summary *view, uint64_t threads) {
+    table grid = {.text_columns = 2};
+    add_head(&grid, view, threads);
+    FOR_EACH_PART(spec, view->rows, BY_SPEC) {
+        TABLE_ROW(&grid, ROW_TITLE, row_spec_name(spec.begin).text);
+        FOR_EACH_PART(setup, spec, BY_SETUP)
+            if (setup.begin->threads == threads &&
+                (!view->is_abridged || is_highlight(spec, setup.begin)))
+                add_line(&grid, view, setup);
+    }
+    if (table_finish(&grid)) terminal_table(out, &grid);
+    table_free(&grid);
+}
+
+/* The lowest thread count above `after`, or 0. */
+static uint64_t next_threads(row_span rows, uint64_t after) {
+    uint64_t next = 0;
+    FOR_EACH_ROW(row, rows)
+        if (row->threads > after && (!next || row->threads < next)) next = row->threads;
+    return next;
+}
+
+static bool is_first_with_reason(const sweep *all, const bench_case *wanted) {
+    FOR_EACH_CONTEST(in, all) {
+        FOR_EACH_CASE(one, in)
+            if (one->reason && one->who.name == wanted->who.name &&
+                strcmp(one->reason, wanted->reason) == 0)
+                return one == wanted;
+    }
+    return false;
+}
+
+static void print_cases_without_rows(FILE *out, const sweep *all) {
+    char name[CASE_NAME_BYTES];
+    FOR_EACH_CONTEST(in, all) {
+        FOR_EACH_CASE(one, in) {
+            contest_name_case(in, one, name);
+            if (one->status == CASE_FAILED) fprintf(out, "FAILED: %s\n", name);
+            if (one->status == CASE_DECLINED && is_first_with_reason(all, one))
+                fprintf(out, "%s declined: %s\n", one->who.name, one->reason);
+        }
+    }
+}
+
+void summary_print(FILE *out, const result_set *rows, const sweep *all) {
+    summary view = {.rows = span_sorted(rows->rows, rows->count),
+                    .columns = cli_allocate(rows->count, sizeof(const result_row *)),
+                    .is_abridged = all->default_count > 0 && all->count > MOST_LINES};
+    view.best_variant = figures_best_variant(view.rows);
+    for (size_t i = 0; i < rows->count; i++) add_column(&view, &rows->rows[i]);
+    if (rows->count)
+        fputs(
+            "\nEach cell: nanoseconds a parameter, and the share of the speed that memory traffic "
+            "alone allows.\nThe columns after them are for the best variant.\n",
+            out);
+    for (uint64_t threads = 0; (threads = next_threads(view.rows, threads));)
+        print_table(out, &view, threads);
+
+    fputc('\n', out);
+    print_cases_without_rows(out, all);
+    if (view.noisy_cells)
+        fprintf(out, "≈ noisy: uncertain by more than %d%%, or other programs took its CPUs\n",
+                NOISY_PERCENT);
+    if (view.noisy_cells > view.cells / 2)
+        fputs("  Most are: is this machine busy, or shared with others?\n", out);
+    if (view.has_stand_in) fputs("* over its f32 step, since it declines these formats\n", out);
+    if (view.is_abridged) fputs("These are two sizes of each rule; the CSV has them all.\n", out);
+    span_free(view.rows);
+    free(view.columns);
+}

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli.h"
 #include "data/main_spec.h"
@@ -12,14 +13,23 @@
 #include "results/load.h"
 #include "sections/sections.h"
 
-static catalog load(char **paths, result_set *set) {
-    for (size_t i = 0; paths[i]; i++) {
-        const char *name = NULL;
-        char error[CSV_MESSAGE_BYTES];
-        FILE *in = cli_open_input(paths[i], &name);
-        if (!results_load(in, name, set, error)) cli_exit(CLI_BAD_INPUT, "%s", error);
-        if (in != stdin) fclose(in);
-    }
+/* The argument is FILE or NAME=FILE. A file whose own name has an = comes first. */
+static void load_file(const char *argument, result_set *set) {
+    const char *equals = access(argument, F_OK) == 0 ? NULL : strchr(argument, '='), *name = NULL;
+    if (equals == argument) cli_exit(CLI_BAD_INPUT, "%s has no name before its =", argument);
+    size_t first = set->count;
+    char error[CSV_MESSAGE_BYTES];
+    FILE *in = cli_open_input(equals ? equals + 1 : argument, &name);
+    if (!results_load(in, name, set, error)) cli_exit(CLI_BAD_INPUT, "%s", error);
+    if (in != stdin) fclose(in);
+    if (!equals) return;
+    char *label = results_keep(set, argument);
+    label[equals - argument] = '\0';
+    for (size_t i = first; i < set->count; i++) set->rows[i].machine = label;
+}
+
+static catalog load(char **arguments, result_set *set) {
+    for (; *arguments; arguments++) load_file(*arguments, set);
     return catalog_build(set->rows, set->count);
 }
 

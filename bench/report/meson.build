@@ -1,6 +1,7 @@
 gradstep_report = executable(
   'gradstep-report',
   'data/catalog.c',
+  'data/hardware.c',
   'data/headline.c',
   'data/machines.c',
   'data/main_spec.c',

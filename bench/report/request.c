@@ -8,9 +8,9 @@
 #include "cli.h"
 
 static const char help[] =
-    "Usage: gradstep-report [OPTION]... FILE...\n"
+    "Usage: gradstep-report [OPTION]... [NAME=]FILE...\n"
     "Summarizes one machine's results from gradstep-bench, or sets several side by side.\n"
-    "A FILE of - is standard input.\n\n"
+    "NAME replaces the label of the machine in that file. A FILE of - is standard input.\n\n"
     "  --params COUNT          extrapolate to a model of this size: 350M, 7B (K, M, B and T\n"
     "                          are powers of 1000)\n"
     "  --rule SPEC             the rule for --params, the plots and the table of sizes\n"

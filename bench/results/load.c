@@ -68,7 +68,8 @@ static bool read_text(loader *load, const result_column *column, const char *cel
 static bool read_level(loader *load, const char *cell, memory_level *level) {
     for (*level = 0; level_names[*level]; ++*level)
         if (strcasecmp(cell, level_names[*level]) == 0) return true;
-    return csv_reader_fail(load->reader, "level is \"%.40s\", not L1, L2, L3 or DRAM", cell);
+    return csv_reader_fail(load->reader, "level is \"%.40s\", not L1, L2, L3, DRAM or between",
+                           cell);
 }
 
 static bool read_count(loader *load, size_t i, const char *cell, uint64_t *field) {
@@ -170,6 +171,7 @@ static bool read_table(loader *load) {
 
 bool results_load(FILE *in, const char *name, result_set *set, char error[CSV_MESSAGE_BYTES]) {
     loader load = {.reader = csv_reader_open(in, name, "ns_per_param"), .set = set};
+    load.row.file = results_keep(set, name);
     bool loaded = load.reader && read_table(&load);
     if (!loaded)
         snprintf(error, CSV_MESSAGE_BYTES, "%s",

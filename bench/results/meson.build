@@ -2,6 +2,7 @@ results = declare_dependency(
   link_with: static_library(
     'results',
     'figures.c',
+    'levels.c',
     'row.c',
     'span.c',
     dependencies: [common, csv_writer],

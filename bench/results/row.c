@@ -10,7 +10,7 @@
 
 enum { SIGNIFICANT_DIGITS = 6 };
 
-const char *const level_names[] = {"L1", "L2", "L3", "DRAM", NULL};
+const char *const level_names[] = {"L1", "L2", "L3", "DRAM", "between", NULL};
 
 #define FIELD(name) #name, offsetof(result_row, name)
 
@@ -56,6 +56,13 @@ const result_column result_columns[RESULT_COLUMNS] = {
     {FIELD(run), RESULT_TEXT, false},
     {FIELD(relative_times), RESULT_TEXT, false},
     {FIELD(preempted), RESULT_COUNT, false},
+    {FIELD(extended), RESULT_FLAG, false},
+    {FIELD(microarchitecture), RESULT_TEXT, false},
+    {FIELD(cpu_family), RESULT_TEXT, false},
+    {FIELD(cpu_model), RESULT_TEXT, false},
+    {FIELD(cpu_stepping), RESULT_TEXT, false},
+    {FIELD(cpu_implementer), RESULT_TEXT, false},
+    {FIELD(cpu_part), RESULT_TEXT, false},
 };
 
 struct kept_text {

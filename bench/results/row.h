@@ -9,8 +9,15 @@
 
 enum { RESULT_FORMAT = 2, RESULT_MAX_REPETITIONS = 1000 };
 
-/* Where a step's arrays are. */
-typedef enum { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_DRAM, LEVELS } memory_level;
+/* Where a step's arrays are. A size between two levels belongs to neither. */
+typedef enum {
+    LEVEL_L1,
+    LEVEL_L2,
+    LEVEL_L3,
+    LEVEL_DRAM,
+    LEVEL_BETWEEN,
+    LEVELS = LEVEL_BETWEEN
+} memory_level;
 extern const char *const level_names[];
 
 /* A field for each column. The row owns no text. An empty cell is "" or NaN. */
@@ -44,8 +51,13 @@ typedef struct {
     const char *run;            /* a random name, the same in all rows of a run */
     const char *relative_times; /* each repetition's time over ns_per_param, in order */
     uint64_t preempted;         /* repetitions in which it or its ceiling lost a CPU */
+    bool extended;              /* the sweep added this size, since it had not reached DRAM */
+    const char *microarchitecture;
+    const char *cpu_family, *cpu_model, *cpu_stepping; /* on x86-64 */
+    const char *cpu_implementer, *cpu_part;            /* on Arm */
 
     /* No columns: where the row stood among all that were read, and which machine it is from. */
+    const char *file;
     size_t table_index, row_index, machine_index;
 } result_row;
 
@@ -90,7 +102,7 @@ typedef struct {
     bool required; /* a file must have this column */
 } result_column;
 
-enum { RESULT_COLUMNS = 40 };
+enum { RESULT_COLUMNS = 47 };
 extern const result_column result_columns[RESULT_COLUMNS];
 
 /* A failed write shows in the stream's error flag. */

@@ -60,6 +60,7 @@ bench_parts = declare_dependency(
     'cases/traffic.c',
     'machine/identity.c',
     'machine/machine.c',
+    'machine/microarchitecture.c',
     'machine/ranks.c',
     'machine/system.c',
     'machine/team.c',

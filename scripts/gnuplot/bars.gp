@@ -1,9 +1,9 @@
 # Horizontal bars in panels side by side, which share their rows. Lengths are in pixels.
 # $bars: panel, series, row, value, label.
 # $rows: row, whether it is a heading, label.
-left = 44 + 7.4 * label_characters
+left = (heading_height ? 44 : 12) + 7.4 * label_characters
 gap = 20
-top = 92
+top = heading_height + 32
 bottom = 58
 panel_width = (width - left - 24 - gap * (panels - 1)) / (1.0 * panels)
 

@@ -1,10 +1,10 @@
 # Curves in panels side by side, above one legend. Lengths are in pixels.
 # $points: panel, series, x, y. Series limit_series is drawn dashed.
-# $levels: panel, from x, to x, how many came before, name.
+# $levels: panel, from x, to x, its level from 0, name.
 # $legend: series, x, y, name.
 left = 76
 gap = y_is_shared ? 24 : 60
-top = panels > 1 ? 92 : 68
+top = heading_height + (strlen(panel_1) ? 32 : 12)
 bottom = legend_height + 70
 panel_width = (width - left - 24 - gap * (panels - 1)) / (1.0 * panels)
 is_limit(series) = series == limit_series
@@ -17,7 +17,7 @@ set xrange [x_from:x_to]
 size_name(k) = sprintf("%d%s", 2**(k % 10), k < 10 ? "" : "KMGTPE"[k / 10:k / 10])
 set logscale x
 set xtics ("1" 1)
-step = x_is_size && x_high / x_low > 16 ? (panels > 1 && x_high / x_low > 5e6 ? 4 : 2) : 1
+step = x_is_size && x_high / x_low > 16 ? (panel_width * 2 / (log(x_high / x_low) / log(2)) < 36 ? 4 : 2) : 1
 do for [k=0:60:step] { set xtics add (x_is_size ? size_name(k) : sprintf("%.0f", 2.0**k) 2.0**k) }
 if (!x_is_size && x_high < 16) { set for [k=1:15] xtics add (sprintf("%d", k) k) }
 set xtics offset 0, 0.3

@@ -35,7 +35,7 @@ concatenated_files_give_the_same_report() {
     mv out clean
     { cat a.csv && reversed <b.csv | semicolons | windows; } >both.csv
     run 0 - <both.csv
-    cmp -s out clean || fail "concatenating changes the report"
+    sed 's/from [ab].csv/from standard input/' clean | cmp -s out - || fail "concatenating changes the report"
 }
 
 letter_case_makes_no_new_name() {

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "cli.h"
+#include "results/levels.h"
 
 static void note_threads(machine *on, const result_row *row) {
     bool fits = row->threads <= row->cores, fitted = on->all_threads <= row->cores;
@@ -41,6 +42,7 @@ catalog catalog_build(result_row *rows, size_t count) {
         if (row_is_peer(row) && !row->emulated) note_peer(on, row->variant);
         if (!row_is_peer(row) && row->ranks == 1) note_threads(on, row);
     }
+    levels_confirm(rows, count, true);
     all.rows = span_sorted(rows, count);
     share_out_rows(&all);
     for (machine *on = all.machines; on < all.machines + all.machine_count; on++) {

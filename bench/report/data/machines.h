@@ -1,7 +1,9 @@
-/* Tells the machines among the rows apart. */
+/* Tells the machines among the rows apart. Runs are from one machine if their hardware agrees.
+ * Clouds give one name to many CPUs, so a label can part runs, but never join them. */
 #ifndef MACHINES_H
 #define MACHINES_H
 
+#include "data/hardware.h"
 #include "results/figures.h"
 
 enum { MAX_MACHINES = 1000, MAX_PEERS = 16 };
@@ -10,6 +12,7 @@ typedef struct {
     const result_row *row; /* its row with the fewest threads, whose caches are one core's */
     size_t index;          /* in the order of the files */
     short_text label;      /* unique */
+    hardware made_of;
 
     /* The catalog fills in the rest. */
     row_span rows;
@@ -19,10 +22,8 @@ typedef struct {
     size_t peer_count;
 } machine;
 
-/* Sets each row's machine_index. The machines point into the rows; the caller frees the array.
- * Exits past MAX_MACHINES. */
+/* Reorders the rows, and sets their machine_index. The machines point into the rows; the caller
+ * frees the array. Exits past MAX_MACHINES. */
 machine *machines_identify(result_row *rows, size_t row_count, size_t *count);
-
-bool machines_same_hardware(const machine *a, const machine *b);
 
 #endif

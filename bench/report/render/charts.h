@@ -7,7 +7,7 @@
 #include "results/row.h"
 
 /* Past eight series the colours repeat, with other shapes. SERIES_LIMIT is dashed and grey. */
-enum { MAX_SERIES = 12, SERIES_LIMIT = MAX_SERIES, MAX_PANELS = 4, MAX_BAR_ROWS = 60 };
+enum { MAX_SERIES = 12, SERIES_LIMIT = MAX_SERIES, MAX_BAR_ROWS = 60 };
 
 typedef struct {
     short_text file, heading, subheading, caption;
@@ -29,7 +29,7 @@ typedef struct {
     const char *x_label, *y_label;
     bool x_is_size, y_from_zero;
     short_text series[MAX_SERIES + 1];
-    band bands[MAX_PANELS][LEVELS + 1]; /* by level; the last is not drawn */
+    band bands[MAX_PANELS][LEVEL_BETWEEN + 1]; /* by level; the last is not drawn */
     curve_point *points;
     size_t count, capacity;
 } curves;

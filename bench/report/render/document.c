@@ -45,13 +45,16 @@ bool document_wants_plots(const document *doc) {
     return doc->kind != DOCUMENT_TERMINAL && !doc->plots_failed;
 }
 
-void document_plot(document *doc, plot *figure, const char *name, const char *caption) {
+void document_picture(document *doc, const picture *shown) {
+    if (!document_wants_plots(doc)) return;
     doc->plot_count++;
     if (doc->kind == DOCUMENT_PAGE) {
-        doc->plots_failed |= !page_figure(doc->out, figure, caption);
+        doc->plots_failed = !page_picture(doc->out, shown);
         return;
     }
     char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s.%s", doc->folder, name, doc->extension);
-    doc->plots_failed |= !plot_save(figure, path);
+    snprintf(path, sizeof path, "%s/%s.%s", doc->folder, shown->file, doc->extension);
+    plot figure;
+    doc->plots_failed =
+        !shown->draw(&figure, shown->chart, ALL_PANELS) || !plot_save(&figure, path);
 }

@@ -31,7 +31,15 @@ void document_table(document *doc, table *grid);
 
 bool document_wants_plots(const document *doc);
 
-/* Ends the figure. `name` names its file; the caption stands below it on the page. */
-void document_plot(document *doc, plot *figure, const char *name, const char *caption);
+/* One picture, drawn with all its panels side by side, or for a phone with one panel alone. `draw`
+ * begins and fills the plot, or returns false if that panel is empty. */
+enum { MAX_PANELS = 4, ALL_PANELS = MAX_PANELS };
+typedef struct {
+    const char *file, *heading, *subheading, *caption;
+    bool (*draw)(plot *out, const void *chart, size_t panel);
+    const void *chart;
+} picture;
+
+void document_picture(document *doc, const picture *shown);
 
 #endif

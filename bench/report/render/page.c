@@ -15,8 +15,10 @@ static const char head[] =
     "h2 { font-size: 1.25rem; margin: 2.5rem 0 .5rem; border-bottom: 1px solid #ddd }\n"
     ".finding { margin: 0; padding: .35rem 1rem; border-left: 4px solid #0072b2;\n"
     "  background: #f2f7fb }\n"
-    "figure { margin: 1.5rem 0; overflow-x: auto }\n"
-    "svg { width: 100%; min-width: 40rem; height: auto; pointer-events: none }\n"
+    "figure { margin: 1.5rem 0 }\n"
+    "svg { width: 100%; height: auto; pointer-events: none }\n"
+    ".narrow { display: none; max-width: 30rem }\n"
+    "@media (max-width: 46rem) { .wide { display: none } .narrow { display: block } }\n"
     "figcaption, footer { font-size: .875rem; color: #555 }\n"
     "footer { margin-top: 3rem }\n"
     "details { margin: .75rem 0 }\n"
@@ -82,9 +84,17 @@ void page_table(FILE *out, const table *grid) {
     fputs("</tr>\n</table></div>\n", out);
 }
 
-bool page_figure(FILE *out, plot *figure, const char *caption) {
-    fputs("<figure>\n", out);
-    bool drawn = plot_write_svg(figure, out);
+/* Both forms, of which the style sheet shows the one that suits the screen. */
+bool page_picture(FILE *out, const picture *shown) {
+    plot figure;
+    fputs("<figure>\n<div class='wide'>\n", out);
+    bool drawn = shown->draw(&figure, shown->chart, ALL_PANELS) && plot_write_svg(&figure, out);
+    write_element(out, "</div>\n<div class='narrow'>\n<strong>", shown->heading, "</strong><br>\n");
+    write_element(out, "", shown->subheading, "\n");
+    for (size_t panel = 0; drawn && panel < MAX_PANELS; panel++)
+        if (shown->draw(&figure, shown->chart, panel)) drawn = plot_write_svg(&figure, out);
+    fputs("</div>\n", out);
+    const char *caption = shown->caption;
     if (!drawn)
         caption = "The plots are missing, because gnuplot did not run. On Debian or Ubuntu, "
                   "install gnuplot-nox and write this page again.";

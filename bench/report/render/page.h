@@ -8,7 +8,7 @@ void page_begin(FILE *out);
 void page_block(FILE *out, block_kind kind, const char *text);
 void page_end_details(FILE *out);
 void page_table(FILE *out, const table *grid);
-bool page_figure(FILE *out, plot *figure, const char *caption);
+bool page_picture(FILE *out, const picture *shown);
 void page_end(FILE *out);
 
 #endif

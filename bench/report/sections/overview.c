@@ -61,7 +61,24 @@ static void noise_finding(document *doc, const machine *on) {
                        own.noisy_rows, text_count(own.ns.count, "row").text, on->label.text);
 }
 
+static void versions_finding(document *doc, const catalog *all) {
+    short_text versions = {""};
+    const char *last = "";
+    size_t changes = 0;
+    FOR_EACH_ROW(row, all->rows) {
+        if (!*row->version || strcmp(row->version, last) == 0) continue;
+        text_list_add(&versions, last = row->version);
+        changes++;
+    }
+    if (changes > 1)
+        document_write(doc, BLOCK_FINDING,
+                       "These results come from several versions of gradstep (%s), so part of a "
+                       "difference may be the code's and not the hardware's.",
+                       versions.text);
+}
+
 void overview_findings(document *doc, const catalog *all) {
+    versions_finding(doc, all);
     FOR_EACH_MACHINE(on, all) {
         if (on->row->emulated)
             document_write(doc, BLOCK_FINDING,
@@ -79,16 +96,17 @@ static short_text cache_size(uint64_t bytes) {
 }
 
 static void machine_table(document *doc, const catalog *all) {
-    table grid = {.text_columns = 3};
-    TABLE_ROW(&grid, ROW_HEAD, "arch", "best variant", "measured", "cores", "threads", "memory",
-              "L1", "L2", "L3");
+    table grid = {.text_columns = 4};
+    TABLE_ROW(&grid, ROW_HEAD, "arch", "best variant", "measured", "gradstep", "cores", "threads",
+              "memory", "L1", "L2", "L3");
     FOR_EACH_MACHINE(on, all) {
         const result_row *row = on->row;
         short_text name = all->machine_count > 1 ? machine_numbered(on) : on->label;
         if (!strstr(row->machine, row->cpu)) name = text_format("%s: %s", name.text, row->cpu);
+        if (all->machine_count > 1) name = text_format("%s, from %s", name.text, row->file);
         TABLE_ROW(&grid, ROW_TITLE, name.text);
         TABLE_ROW(&grid, ROW_BODY, row->arch, row->emulated ? "(emulated)" : on->best_variant,
-                  text_format("%.*s", (int)strcspn(row->date, "T "), row->date).text,
+                  text_format("%.*s", (int)strcspn(row->date, "T "), row->date).text, row->version,
                   text_count(row->cores, NULL).text, text_count(on->all_threads, NULL).text,
                   text_bytes((double)row->memory_bytes).text, cache_size(row->l1_bytes).text,
                   cache_size(row->l2_bytes).text, cache_size(row->l3_bytes).text);

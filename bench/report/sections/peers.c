@@ -117,7 +117,7 @@ static bool is_plotted(matchups lines, const matchup *line, bool models) {
 
 static void peers_plot(document *doc, const catalog *all, const machine *on, matchups lines,
                        bool models) {
-    bars chart = {.x_label = "gradstep's speed, in multiples of the peer's", .is_ratio = true};
+    bars chart = {.x_label = "times as fast as the peer", .is_ratio = true};
     const result_row *last = NULL;
     bool through_f32 = false;
     for (const matchup *line = lines.begin; line < lines.end && chart.count + 2 <= MAX_BAR_ROWS;

@@ -30,7 +30,8 @@ typedef struct {
     data_kind data;
     uint32_t threads;
     traffic flow;
-    reach reached; /* by all of `threads` */
+    reach reached;     /* by all of `threads` */
+    bool is_extension; /* added while the sweep ran */
 
     /* Variants from the narrowest, plugins, and once it has run a ceiling for each team size. */
     bench_case *cases;

@@ -32,7 +32,7 @@ static const char help[] =
     "  --cold           empty the caches before each step\n"
     "Output:\n"
     "  --out FILE       the CSV; - is standard output (default: a new file in results/)\n"
-    "  --machine NAME   the machine's label in it (default: the CPU and its core count)\n"
+    "  --machine NAME   the machine's label in it (default: its design and core count)\n"
     "  --list           print the cases' names, and time nothing\n"
     "  --describe       print what the machine has, and time nothing\n"
     "  --help, --version\n"

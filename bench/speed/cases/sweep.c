@@ -5,7 +5,8 @@
 #include "platform.h"
 #include "text.h"
 
-/* The sweep ends at the first power of four whose working set is this many last-level caches. */
+/* Sizes go up to the first power of four whose working set is this many last-level caches.
+ * Measurements may then extend them. */
 enum { SMALLEST_SIZE = 1024, CACHES_TO_EXCEED = 4 };
 static const uint64_t largest_size = UINT64_C(1) << 36;
 
@@ -207,6 +208,24 @@ bool sweep_make(sweep *all, const options *asked, const machine *host) {
              asked->has_filter ? ": --benchmark_filter matches none of the names in --list" : "");
     warn_of_crowding(all, host);
     return all->count > 0;
+}
+
+bool sweep_extend(sweep *all, size_t index, const options *asked, const machine *host) {
+    const contest smaller = all->contests[index];
+    contest larger = smaller;
+    larger.workload = NULL;
+    for (const workload *size = all->defaults; size < all->defaults + all->default_count; size++)
+        if (!size->is_model && size->params == 4 * smaller.workload->params) larger.workload = size;
+    if (!larger.workload) return false;
+    larger.is_extension = true;
+    larger.cases = NULL;
+    larger.case_count = larger.rounds = 0;
+    unsigned variants = 0;
+    FOR_EACH_CASE(one, &smaller)
+        if (one->who.kind == CONTENDER_VARIANT) variants |= 1U << one->who.variant;
+    size_t count = all->count;
+    add_contest(&(builder){.all = all, .asked = asked, .host = host}, larger, variants);
+    return all->count > count;
 }
 
 void sweep_free(sweep *all) {

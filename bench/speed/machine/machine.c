@@ -88,8 +88,7 @@ bool machine_open(machine *host, pin_policy pin, core_kind kind) {
     host->order = topology_order(host->topology, host->own_cpus, host->pin);
     count_resources(host);
     host->identity = identity_of(host->topology);
-    snprintf(host->default_label, sizeof host->default_label, "%s, %.16s%s", host->identity.cpu,
-             text_count(host->cores, "core").text, host->identity.emulated ? ", emulated" : "");
+    host->default_label = identity_label(&host->identity, host->cores);
     return true;
 }
 
@@ -157,7 +156,9 @@ static void describe_caches(const machine *host, FILE *out) {
 }
 
 void machine_describe(const machine *host, FILE *out) {
-    fprintf(out, "CPU       %s (%s)%s\n", host->identity.cpu, host->identity.arch,
+    const char *design = host->identity.microarchitecture;
+    fprintf(out, "CPU       %s (%s%s%s)%s\n", host->identity.cpu, design, *design ? ", " : "",
+            host->identity.arch,
             host->identity.emulated ? ", emulated: its times say nothing of a real CPU" : "");
     int cpus = hwloc_bitmap_weight(host->host_cpus);
     const char *kind = topology_kind_name(host->topology, host->host_cpus);

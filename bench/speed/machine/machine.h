@@ -9,7 +9,7 @@
 
 typedef struct {
     identity identity;
-    char default_label[2 * IDENTITY_BYTES];
+    short_text default_label;
     hwloc_topology_t topology;
     hwloc_cpuset_t host_cpus; /* of all ranks here */
     hwloc_cpuset_t own_cpus;

@@ -5,12 +5,17 @@
 #include "cli.h"
 #include "machine/ranks.h"
 #include "measure/rounds.h"
+#include "measure/rows.h"
 #include "progress.h"
+#include "results/levels.h"
 
 enum { DEFAULT_REPETITIONS = 10, MOST_PASSES = 5, FEWEST_PASSES = 3 };
 
 /* On a slow or a very large machine, the default sweep drops its last passes to end by then. */
 static const double sweep_seconds = 150;
+
+/* What the first pass may spend on larger sizes than it set out with. */
+static const double extension_seconds = 12;
 
 static volatile sig_atomic_t is_interrupted;
 
@@ -54,41 +59,87 @@ static bool has_failures(const sweep *all) {
     return false;
 }
 
-static bool run_pass(sweep *all, const options *asked, const machine *host, uint32_t pass,
-                     uint32_t passes, uint32_t rounds) {
+typedef struct {
+    sweep *all;
+    const options *asked;
+    const machine *host;
+    uint32_t number, count, rounds; /* of the pass, from 0; of all passes; in this one */
+} pass_state;
+
+/* The contests from `first` on. */
+static bool run_contests(const pass_state *pass, size_t first) {
     double total = 0, done = 0;
-    FOR_EACH_CONTEST(in, all) total += cost_of(in, rounds, asked);
-    FOR_EACH_CONTEST(in, all) {
+    FOR_EACH_CONTEST(in, pass->all) total += cost_of(in, pass->rounds, pass->asked);
+    FOR_EACH_CONTEST(in, pass->all) {
+        double share_done = (pass->number + done / total) / pass->count;
+        done += cost_of(in, pass->rounds, pass->asked);
+        if (in < pass->all->contests + first) continue;
         if (ranks_index() == 0)
-            progress_show((pass + done / total) / passes, "pass %u of %u: %s, %s", pass + 1, passes,
+            progress_show(share_done, "pass %u of %u: %s, %s", pass->number + 1, pass->count,
                           in->workload->label, in->spec);
-        if (!rounds_run(in, rounds, asked, host, should_stop)) return false;
-        if (pass == 0) compare_checksums(all, in);
+        if (!rounds_run(in, pass->rounds, pass->asked, pass->host, should_stop)) return false;
+        if (pass->number == 0) compare_checksums(pass->all, in);
         if (should_stop()) {
             if (ranks_index() == 0) cli_error("interrupted: keeping the repetitions so far");
             return false;
         }
-        done += cost_of(in, rounds, asked);
     }
     return true;
+}
+
+/* Whether this is the largest size of its spec and threads, and its traffic is still slowing down.
+ */
+static bool falls_short(const sweep *all, const contest *last, const result_set *rows) {
+    FOR_EACH_CONTEST(in, all)
+        if (!in->workload->is_model && in->workload->params > last->workload->params &&
+            in->threads == last->threads && in->data == last->data &&
+            strcmp(in->spec, last->spec) == 0)
+            return false;
+    for (const result_row *row = rows->rows; row < rows->rows + rows->count; row++)
+        if (row->params == last->workload->params && row->threads == last->threads &&
+            strcmp(row_spec_name(row).text, last->spec) == 0 && levels_has_flattened(rows, row))
+            return false;
+    return !last->workload->is_model;
+}
+
+/* Default sizes follow the caches that the system reports. Where those are too small, this adds
+ * larger ones. Contests are appended, so the loop comes to each new one too. */
+static bool extend_into_dram(const pass_state *pass) {
+    double end = progress_clock_seconds() + extension_seconds;
+    result_set rows = rows_collect(pass->all, pass->asked, pass->host, 0);
+    bool goes_on = true;
+    for (size_t i = 0;
+         i < pass->all->count && goes_on && !ranks_any(progress_clock_seconds() > end); i++) {
+        if (!ranks_any(falls_short(pass->all, &pass->all->contests[i], &rows)) ||
+            !sweep_extend(pass->all, i, pass->asked, pass->host))
+            continue;
+        goes_on = run_contests(pass, pass->all->count - 1);
+        results_free(&rows);
+        rows = rows_collect(pass->all, pass->asked, pass->host, 0);
+    }
+    results_free(&rows);
+    return goes_on;
 }
 
 bool passes_run(sweep *all, const options *asked, const machine *host) {
     signal(SIGINT, note_signal);
     signal(SIGTERM, note_signal);
     uint32_t left = asked->repetitions ? asked->repetitions : DEFAULT_REPETITIONS;
-    uint32_t passes = left < MOST_PASSES ? left : MOST_PASSES;
+    pass_state pass = {all, asked, host, .count = left < MOST_PASSES ? left : MOST_PASSES};
     bool has_deadline =
         asked->spec_count + asked->workload_count == 0 && !asked->dense && !asked->repetitions;
+    /* An emulator's times, and those with emptied caches, show no levels. */
+    bool may_extend = all->default_count > 0 && !asked->cold && !ranks_any(host->identity.emulated);
     double start = progress_clock_seconds();
-    for (uint32_t pass = 0; pass < passes; pass++) {
-        uint32_t rounds = left / (passes - pass);
+    for (; pass.number < pass.count; pass.number++) {
+        pass.rounds = left / (pass.count - pass.number);
+        left -= pass.rounds;
         double pass_start = progress_clock_seconds();
-        if (!run_pass(all, asked, host, pass, passes, rounds)) return false;
-        left -= rounds;
+        if (!run_contests(&pass, 0)) return false;
+        if (pass.number == 0 && may_extend && !extend_into_dram(&pass)) return false;
         double now = progress_clock_seconds();
         bool next_ends_late = ranks_any(now + (now - pass_start) > start + sweep_seconds);
-        if (has_deadline && pass + 1 >= FEWEST_PASSES && next_ends_late) break;
+        if (has_deadline && pass.number + 1 >= FEWEST_PASSES && next_ends_late) break;
     }
     progress_clear();
     return !has_failures(all);

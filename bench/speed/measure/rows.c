@@ -8,6 +8,7 @@
 #include "machine/ranks.h"
 #include "progress.h"
 #include "random.h"
+#include "results/levels.h"
 #include "statistics.h"
 
 /* The median over the rounds of an expression in `round`. */
@@ -31,8 +32,14 @@ static result_row describe_run(result_set *set, const options *asked, const mach
     random_stream name =
         random_start((uint64_t)(1e9 * progress_clock_seconds()), (uint64_t)getpid());
     return (result_row){.format = RESULT_FORMAT,
-                        .machine = asked->machine ? asked->machine : host->default_label,
+                        .machine = asked->machine ? asked->machine : host->default_label.text,
                         .cpu = host->identity.cpu,
+                        .microarchitecture = host->identity.microarchitecture,
+                        .cpu_family = host->identity.family,
+                        .cpu_model = host->identity.model,
+                        .cpu_stepping = host->identity.stepping,
+                        .cpu_implementer = host->identity.implementer,
+                        .cpu_part = host->identity.part,
                         .arch = host->identity.arch,
                         .emulated = ranks_any(host->identity.emulated),
                         .cores = host->cores,
@@ -59,6 +66,7 @@ static void describe_case(result_set *set, result_row *row, const contest *in,
     row->threads = in->threads;
     row->threads_used = one->threads_used;
     row->workload = results_keep(set, contest_name_workload(in, label).text);
+    row->extended = in->is_extension;
     row->params = in->workload->params;
     row->bytes_per_param = in->flow.moved_bytes;
     row->working_set_bytes = contest_working_set_bytes(in);
@@ -141,5 +149,6 @@ result_set rows_collect(const sweep *all, const options *asked, const machine *h
             results_add(&set, row);
         }
     }
+    levels_confirm(set.rows, set.count, false);
     return set;
 }

@@ -1,0 +1,119 @@
+#include "levels.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+#include "span.h"
+#include "statistics.h"
+
+/* Within a level, the rules' different mixes of reads and writes move the speed by less than this.
+ */
+static const double same_speed = 1.15;
+
+/* With nothing larger to confirm it, a working set counts as DRAM from both of these up. */
+static const double caches_to_be_sure = 4, bytes_to_be_sure = 64 << 20;
+
+static double traffic_speed(const result_row *row) {
+    return row->bytes_per_param / (row->ns_per_param * row->ceiling_fraction);
+}
+
+/* Without the column, at least half of the bytes that a step moves. */
+static double working_set(const result_row *row) {
+    return row->working_set_bytes ? (double)row->working_set_bytes
+                                  : row->bytes_per_param * (double)row->params / 2;
+}
+
+static double cache_bytes(const result_row *row, memory_level level) {
+    return (double)(level == LEVEL_L1   ? row->l1_bytes
+                    : level == LEVEL_L2 ? row->l2_bytes
+                                        : row->l3_bytes);
+}
+
+static double last_cache_bytes(const result_row *row) {
+    return fmax(cache_bytes(row, LEVEL_L2), cache_bytes(row, LEVEL_L3));
+}
+
+/* Rows are alike if the same threads of the same run made them. */
+static int compare_threads(const result_row *a, const result_row *b) {
+    const uint64_t keys[][2] = {{a->machine_index, b->machine_index},
+                                {a->ranks, b->ranks},
+                                {a->threads_used, b->threads_used}};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (keys[i][0] != keys[i][1]) return keys[i][0] < keys[i][1] ? -1 : 1;
+    int order = row_compare_runs(a, b);
+    return order ? order : strcmp(a->pin, b->pin);
+}
+
+static int compare_pointers(const void *a, const void *b) {
+    return compare_threads(*(result_row *const *)a, *(result_row *const *)b);
+}
+
+/* The median among the rows of a level with a working set above `least_bytes`; NaN if none. */
+static double typical_speed(result_row **rows, size_t count, memory_level level,
+                            double least_bytes) {
+    double *speeds = cli_allocate(count, sizeof *speeds);
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        if (rows[i]->level == level && working_set(rows[i]) > least_bytes &&
+            traffic_speed(rows[i]) > 0)
+            speeds[found++] = traffic_speed(rows[i]);
+    double median = statistics_median(speeds, found).value;
+    free(speeds);
+    return median;
+}
+
+static void confirm_alike_rows(result_row **rows, size_t count) {
+    double largest = 0, speeds[LEVELS];
+    for (size_t i = 0; i < count; i++) largest = fmax(largest, working_set(rows[i]));
+    bool reaches_dram =
+        largest >= fmax(caches_to_be_sure * last_cache_bytes(*rows), bytes_to_be_sure);
+    for (memory_level level = 0; level < LEVEL_DRAM; level++)
+        speeds[level] = typical_speed(rows, count, level, 0);
+    /* The very largest rows are few and may have been lucky; the next ones may still be in a cache.
+     */
+    speeds[LEVEL_DRAM] = fmin(typical_speed(rows, count, LEVEL_DRAM, largest / 2),
+                              typical_speed(rows, count, LEVEL_DRAM, largest / 8));
+
+    for (size_t i = 0; i < count; i++) {
+        result_row *row = rows[i];
+        double speed = traffic_speed(row), bytes = working_set(row);
+        bool is_between = false;
+        if (row->level == LEVEL_DRAM) {
+            is_between =
+                !reaches_dram || (bytes <= largest / 2 && speed > same_speed * speeds[LEVEL_DRAM]);
+        } else {
+            /* A small row is slow for its fixed costs, not for its cache. */
+            bool overflows =
+                bytes > cache_bytes(row, row->level) / 4 && same_speed * speed < speeds[row->level];
+            bool has_no_cache =
+                row->level == LEVEL_L3 && reaches_dram && speed < same_speed * speeds[LEVEL_DRAM];
+            is_between = overflows || has_no_cache;
+        }
+        if (is_between) row->level = LEVEL_BETWEEN;
+    }
+}
+
+void levels_confirm(result_row *rows, size_t count, bool only_format_1) {
+    result_row **judged = cli_allocate(count, sizeof(result_row *));
+    size_t total = 0;
+    for (result_row *row = rows; row < rows + count; row++)
+        if (!row->cold && !row->emulated && row->level != LEVEL_BETWEEN &&
+            (!only_format_1 || row->format == 1))
+            judged[total++] = row;
+    qsort(judged, total, sizeof(result_row *), compare_pointers);
+    for (size_t first = 0, end = 0; first < total; first = end) {
+        while (end < total && compare_threads(judged[first], judged[end]) == 0) end++;
+        confirm_alike_rows(judged + first, end - first);
+    }
+    free(judged);
+}
+
+bool levels_has_flattened(const result_set *run, const result_row *row) {
+    bool has_neighbour = false;
+    for (const result_row *other = run->rows; other < run->rows + run->count; other++)
+        has_neighbour |= other->level == LEVEL_DRAM && other->threads_used == row->threads_used &&
+                         fabs(log2(working_set(other) / working_set(row))) >= 1;
+    return row->level == LEVEL_DRAM && has_neighbour;
+}

@@ -168,7 +168,8 @@ typedef struct {
     size_t state_bytes; /* of all groups' moments and averages */
     uint32_t threads;   /* that share a step's work */
     gradstep_variant variant;
-    uint64_t reserved[8];
+    double fma_root_share; /* of the group's square roots, the share taken off the divider */
+    uint64_t reserved[7];
 } gradstep_info;
 
 gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t group,

@@ -61,6 +61,7 @@ typedef struct {
 /* All that one instruction set provides. Every function needs float_mode_enter to be in force. */
 typedef struct {
     unsigned lanes;
+    double plain_fma_root_share; /* of the roots in a plain kernel, those on the FMA units */
     rule_kernels rules[RULE_COUNT];
     void (*add_squares)(norm_accumulator *norm, const void *grads, gradstep_format format,
                         float scale, size_t count);

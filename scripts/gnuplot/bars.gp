@@ -21,6 +21,9 @@ if (is_ratio) {
     set for [k=-10:20:step] xtics add (sprintf("%g×", 2.0**k) 2.0**k)
 } else {
     set format x "%g"
+    least = x_to * 50 / panel_width
+    decade = 10.0**floor(log10(least))
+    set xtics decade * (least > 5 * decade ? 10 : least > 2 * decade ? 5 : 2)
 }
 set xrange [x_from:x_to]
 set yrange [row_count - 0.4:-0.6]

@@ -41,6 +41,7 @@ FOR_EACH_RULE(DEFINE_KERNELS)
 
 const kernel_set ISA_NAME(gradstep_kernels) = {
     .lanes = LANES,
+    .plain_fma_root_share = (double)FMA_ROOTS_IN_STRIP / STRIP_VECTORS,
     .rules = {FOR_EACH_RULE(LIST_KERNELS)},
     .add_squares = ISA_NAME(add_squares),
     .convert_moment = ISA_NAME(convert_moment),

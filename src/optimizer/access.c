@@ -3,6 +3,8 @@
 #include "optimizer/overlap.h"
 #include "optimizer/shares.h"
 #include "optimizer/team.h"
+#include "simd/float_mode.h"
+#include "tensor/kernel_call.h"
 
 static gradstep_status check_group(const gradstep_optimizer *optimizer, size_t group) {
     if (!optimizer) return INVALID("the optimizer is NULL");
@@ -59,6 +61,17 @@ gradstep_status gradstep_set_norm_exchange(gradstep_optimizer *optimizer,
     return GRADSTEP_OK;
 }
 
+static double fma_root_share(const gradstep_optimizer *optimizer, const gradstep_config *config) {
+    bool has_clipped = config->clip_norm != 0 && optimizer->grad_norm > config->clip_norm;
+    kernel_call last;
+    float_mode host = float_mode_enter();
+    gradstep_call_prepare(&last, optimizer->kernels, config, (step_number){1, 1},
+                          has_clipped ? 0 : 1);
+    float_mode_leave(host);
+    bool is_plain = last.run == optimizer->kernels->rules[config->rule].plain;
+    return is_plain && rule_traits(config) & KEEPS_V ? optimizer->kernels->plain_fma_root_share : 0;
+}
+
 gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t group,
                                   gradstep_info *info) {
     if (!info) return IS_NULL(info);
@@ -71,6 +84,7 @@ gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t gr
         .steps = optimizer->steps,
         .lr = gradstep_config_lr(config, optimizer->steps ? optimizer->steps : 1),
         .grad_norm = optimizer->grad_norm,
+        .fma_root_share = fma_root_share(optimizer, config),
         .state_bytes = optimizer->state_bytes,
         .threads = gradstep_team_threads(shares),
         .variant =

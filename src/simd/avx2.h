@@ -7,7 +7,7 @@
 #include <immintrin.h>
 
 #define ISA_NAME(name) name##_avx2
-enum { LANES = 8 };
+enum { LANES = 8, FMA_ROOTS_IN_STRIP = 0 };
 
 typedef __m256 vec;
 typedef __m256i ivec;

@@ -7,7 +7,7 @@
 #include <immintrin.h>
 
 #define ISA_NAME(name) name##_avx512
-enum { LANES = 16 };
+enum { LANES = 16, FMA_ROOTS_IN_STRIP = 1 };
 
 typedef __m512 vec;
 typedef __m512i ivec;
@@ -97,7 +97,7 @@ INLINE vec sqrt_by_fma(vec a) {
 
 /* One root in four balances the divider and the FMA units. */
 INLINE vec vec_sqrt(vec a, unsigned in_strip) {
-    return in_strip == 3 ? sqrt_by_fma(a) : _mm512_sqrt_ps(a);
+    return in_strip >= 4 - FMA_ROOTS_IN_STRIP ? sqrt_by_fma(a) : _mm512_sqrt_ps(a);
 }
 
 INLINE vec vec_load_bf16(const uint16_t *from) {

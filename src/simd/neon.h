@@ -7,7 +7,7 @@
 #include <arm_neon.h>
 
 #define ISA_NAME(name) name##_neon
-enum { LANES = 4 };
+enum { LANES = 4, FMA_ROOTS_IN_STRIP = 0 };
 
 typedef float32x4_t vec;
 typedef uint32x4_t ivec;

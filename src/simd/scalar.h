@@ -11,7 +11,7 @@
 #else
 #define ISA_NAME(name) name##_scalar
 #endif
-enum { LANES = 1 };
+enum { LANES = 1, FMA_ROOTS_IN_STRIP = 0 };
 
 typedef float vec;
 typedef uint32_t ivec;

@@ -5,7 +5,7 @@ program=$1
 # shellcheck source=tests/report/check.sh
 . "$(dirname "$0")/check.sh"
 
-semicolons() { sed -e 's/,/;/g' -e 's/\([0-9]\)\.\([0-9]\)/\1,\2/g'; }
+semicolons() { sed -e 's/,/;/g' -e 's/\([0-9]\)\.\([0-9]\)/\1,\2/g' -e 's/;1,0.0;/;1.0.0;/'; }
 tabs() { tr , '\t'; }
 windows() { printf '\357\273\277' && awk '{ printf "%s\r\n", $0 }'; }
 old_mac() { tr '\n' '\r'; }

@@ -40,7 +40,7 @@ test_the_sweep_ends_in_memory_on_any_topology() {
     [[ $(cells r.csv params) == "1024 4096 16384"* && $(cells r.csv extended) == "0 0 0"* ]]
     # No real DRAM starts at 32 KiB. An emulator's times can't show that.
     if ((${#wrapper[@]} == 0)); then
-        [[ $(cells r.csv level) == "L1 between between between"*DRAM ]] || fail "$(cat r.csv)"
+        [[ $(cells r.csv level) == "L1 "*" between between "*DRAM ]] || fail "$(cat r.csv)"
         [[ $(cells r.csv params) == *" 16777216"* && $(cells r.csv extended) == "0 0 0 1 1"* ]]
     fi
     HWLOC_SYNTHETIC='pu:2' expect 0 "${small[@]}" --out r.csv

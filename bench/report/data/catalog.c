@@ -103,8 +103,19 @@ row_span scope_rows(row_span rows, scope where) {
     return span_like(rows, where.like, where.is_level ? BY_SPEC : BY_JOB);
 }
 
-bool scope_holds(scope where, const result_row *row) {
-    return row && (!where.is_level || (row_is_flat(row) && row->level == where.level));
+const result_row **scope_best(scope where, const machine *on, thread_choice threads,
+                              size_t *count) {
+    row_span rows = scope_rows(on->rows, where);
+    const result_row **found = cli_allocate(span_count(rows), sizeof(const result_row *));
+    *count = 0;
+    FOR_EACH_PART(job, rows, BY_JOB) {
+        const result_row *row = machine_best(on, job.begin, threads);
+        if (!row || (where.is_level && (!row_is_flat(row) || row->level != where.level))) continue;
+        int age = *count ? row_compare_runs(row, *found) : 0;
+        if (age < 0) *count = 0;
+        if (age <= 0) found[(*count)++] = row;
+    }
+    return found;
 }
 
 short_text scope_name(scope where) {

@@ -47,9 +47,11 @@ typedef struct {
     memory_level level;
 } scope;
 
-/* The rows that may belong to it, and whether one of them does. */
+/* The rows that may belong to it. */
 row_span scope_rows(row_span rows, scope where);
-bool scope_holds(scope where, const result_row *row);
+
+/* The machine's best rows in it, all from the newest run that has any; for the caller to free. */
+const result_row **scope_best(scope where, const machine *on, thread_choice threads, size_t *count);
 short_text scope_name(scope where);
 
 #endif

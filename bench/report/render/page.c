@@ -30,6 +30,8 @@ static const char head[] =
     "th { vertical-align: bottom; line-height: 1.25 }\n"
     ".text { text-align: left }\n"
     "td:first-child { white-space: normal; min-width: 8.5rem }\n"
+    "@media (max-width: 46rem) { td:first-child { min-width: 3.5rem } th, td { padding: .15rem "
+    ".25rem } }\n"
     ".group { text-align: left; background: #f3f3f3; padding: .25rem .4rem }\n"
     ".marked { background: #e0f0fa; font-weight: 600 }\n"
     "</style>\n</head>\n<body>\n<h1>gradstep report</h1>\n";

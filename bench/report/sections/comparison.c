@@ -1,5 +1,6 @@
 /* The tables that set machines side by side. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli.h"
 #include "sections/sections.h"
@@ -20,6 +21,7 @@ typedef struct {
     /* Of the line being written. */
     timing *times;   /* for each machine */
     size_t *present; /* the machines that have a time */
+    bool is_gathered[MAX_MACHINES];
     size_t present_count, leaders;
     timing fastest;
 } side_by_side;
@@ -42,15 +44,18 @@ static void add_head(side_by_side *view) {
 }
 
 static void gather_times(side_by_side *view, scope where) {
+    memset(view->is_gathered, 0, view->all->machine_count * sizeof(bool));
     while (view->present_count) view->times[view->present[--view->present_count]] = (timing){0};
-    row_span rows = scope_rows(view->all->rows, where);
-    FOR_EACH_PART(own, rows, BY_MACHINE) {
-        const result_row *row =
-            machine_best(machine_of(view->all, own.begin), own.begin, view->threads);
-        if (!scope_holds(where, row)) continue;
-        timing *time = &view->times[row->machine_index];
-        if (!time->ns.count) view->present[view->present_count++] = row->machine_index;
-        timing_add(time, row);
+    row_span candidates = scope_rows(view->all->rows, where);
+    FOR_EACH_ROW(row, candidates) {
+        size_t index = row->machine_index, count = 0;
+        if (view->is_gathered[index]) continue;
+        view->is_gathered[index] = true;
+        const result_row **rows =
+            scope_best(where, machine_of(view->all, row), view->threads, &count);
+        for (size_t i = 0; i < count; i++) timing_add(&view->times[index], rows[i]);
+        if (count) view->present[view->present_count++] = index;
+        free(rows);
     }
     for (size_t i = 0; i < view->present_count; i++) {
         timing time = view->times[view->present[i]];

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdlib.h>
 
 #include "data/headline.h"
 #include "sections/sections.h"
@@ -42,15 +43,16 @@ typedef struct {
 
 static means means_in(scope where, const machine *on, thread_choice threads) {
     means found = {0};
-    row_span rows = scope_rows(on->rows, where);
-    FOR_EACH_PART(job, rows, BY_JOB) {
-        const result_row *row = machine_best(on, job.begin, threads);
-        if (!scope_holds(where, row)) continue;
+    size_t count = 0;
+    const result_row **rows = scope_best(where, on, threads, &count);
+    for (size_t i = 0; i < count; i++) {
+        const result_row *row = rows[i];
         timing_add(&found.time, row);
         mean_add(&found.gb_per_s, row->gb_per_s);
         mean_add(&found.ceiling_fraction, row->ceiling_fraction);
         mean_add(&found.over_scalar, figures_over_variant(on->rows, row, "scalar").speedup.value);
     }
+    free(rows);
     return found;
 }
 

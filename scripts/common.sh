@@ -67,7 +67,8 @@ destination() {
     echo "$found"
 }
 
-# measure COMMAND...: runs gradstep-bench, and makes a page of charts from the CSV file it wrote.
+# measure COMMAND...: runs gradstep-bench, places its CSV file among those in results/, and makes
+# a page of charts from them.
 measure() {
     local started=$root/build/run-started out csv
     touch "$started"
@@ -81,6 +82,6 @@ measure() {
         csv=$out
     fi
     [[ ${csv-} ]] || return 0
-    "$root/build/$report_target" "$csv" --html "${csv%.csv}.html" >/dev/null
+    "$root/build/$report_target" "$csv" --html "${csv%.csv}.html" --among="$root/results" >&2
     printf '\nResults: %s\nCharts:  %s\n' "$csv" "${csv%.csv}.html" >&2
 }

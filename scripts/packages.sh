@@ -1,13 +1,14 @@
 # shellcheck shell=bash disable=SC2034
 # The packages that each job needs, from apt unless named otherwise, and how they get installed. Sourced.
 
-bench_packages=(gcc g++ libc6-dev meson ninja-build pkg-config libbenchmark-dev libhwloc-dev)
+bench_packages=(gcc g++ libc6-dev meson ninja-build pkg-config libbenchmark-dev libhwloc-dev
+    libjansson-dev)
 run_packages=("${bench_packages[@]}" libcsv-dev gnuplot-nox)
 test_packages=("${run_packages[@]}" libcmocka-dev libopenblas-openmp-dev locales zlib1g-dev)
 mpi_packages=(libopenmpi-dev openmpi-bin)
 clang_packages=(clang libclang-rt-dev libomp-dev)
 aarch64_packages=(g++-aarch64-linux-gnu libbenchmark-dev:arm64 libcmocka-dev:arm64
-    libgomp1:arm64 libhwloc-dev:arm64)
+    libgomp1:arm64 libhwloc-dev:arm64 libjansson-dev:arm64)
 lint_packages=("${test_packages[@]}" "${mpi_packages[@]}" "${clang_packages[@]}" clang-format
     clang-tidy g++-aarch64-linux-gnu git jq shellcheck)
 peer_conda_packages=('libtorch=2.13.0=cpu*' 'llama.cpp=*=cpu*') # llama.cpp brings ggml

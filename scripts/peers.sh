@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scripts/peers.sh [--prefix FOLDER] [--build-only | --only] [ARGUMENT...]
 # Installs libtorch and ggml from conda-forge, builds the plugins of bench/peers, and races them
-# against gradstep into a new file in results/. Further arguments go to gradstep-bench.
+# against gradstep into a new file in results/races/. Further arguments go to gradstep-bench.
 #   --prefix FOLDER  where the peers are, or are to be installed (default: build-peers/prefix)
 #   --build-only     stop before the race
 #   --only           instead of the race's cases, those that the arguments choose, as in:
@@ -37,8 +37,8 @@ choose_race() {
         filter+="|^$spec/[^/]+/($workloads)/"
     done <<<"$cases"
     options+=(--size '2K,32K,1M,64M' --model 'mlp,resnet20,resnet50,gpt2' --variant auto
-        --benchmark_filter="${filter#|}" --out "results/race-$(date -u +%Y-%m-%d-%H%M%S).csv")
-    mkdir -p results
+        --benchmark_filter="${filter#|}" --out "results/races/race-$(date -u +%Y-%m-%d-%H%M%S).csv")
+    mkdir -p results/races
 }
 
 plugins=$root/build-peers/plugins

@@ -18,10 +18,11 @@ typedef struct {
 
 workload workload_flat(uint64_t params);
 
-/* A built-in model, or else a file of shapes. Exits if it is neither. */
-workload workload_model(const char *name);
+/* Whether the name is a built-in model's, or something on disk. */
+bool workload_exists(const char *name);
 
-/* NULL past the last one. */
-const char *workload_model_name(size_t index);
+/* A built-in model, a .safetensors file, a folder of those, or else a file of shapes. Exits, naming
+ * `option`, if it is none of these. */
+workload workload_model(const char *option, const char *name);
 
 #endif

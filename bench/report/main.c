@@ -3,62 +3,68 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "cli.h"
+#include "data/inputs.h"
 #include "data/main_spec.h"
 #include "gate/gate.h"
 #include "output_file.h"
+#include "render/comparison_csv.h"
 #include "request.h"
 #include "results/load.h"
 #include "sections/sections.h"
 
-/* The argument is FILE or NAME=FILE. A file whose own name has an = comes first. */
-static void load_file(const char *argument, result_set *set) {
-    const char *equals = access(argument, F_OK) == 0 ? NULL : strchr(argument, '='), *name = NULL;
-    if (equals == argument) cli_exit(CLI_BAD_INPUT, "%s has no name before its =", argument);
-    size_t first = set->count;
-    char error[CSV_MESSAGE_BYTES];
-    FILE *in = cli_open_input(equals ? equals + 1 : argument, &name);
-    if (!results_load(in, name, set, error)) cli_exit(CLI_BAD_INPUT, "%s", error);
-    if (in != stdin) fclose(in);
-    if (!equals) return;
-    char *label = results_keep(set, argument);
-    label[equals - argument] = '\0';
-    for (size_t i = first; i < set->count; i++) set->rows[i].machine = label;
-}
-
-static catalog load(char **arguments, result_set *set) {
-    for (; *arguments; arguments++) load_file(*arguments, set);
-    return catalog_build(set->rows, set->count);
-}
-
 /* --html before a wildcard would otherwise write the page over the first machine's results. */
-static void refuse_to_replace_results(const char *path) {
+static void open_output(output_file *file, const char *option, const char *path) {
     struct stat status;
-    FILE *in = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "r") : NULL;
-    if (!in) return;
+    FILE *in =
+        path && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "r") : NULL;
     result_set set = {0};
-    char error[CSV_MESSAGE_BYTES];
-    results_load(in, path, &set, error);
+    if (in) {
+        results_load(in, path, &set, (char[CSV_MESSAGE_BYTES]){0});
+        fclose(in);
+    }
     bool holds_results = set.count > 0;
     results_free(&set);
-    fclose(in);
     if (holds_results)
-        cli_exit(CLI_BAD_INPUT, "--html %s would replace a results file; name the page", path);
+        cli_exit(CLI_BAD_INPUT, "%s %s would replace a results file; name a new one", option, path);
+    if (path && !output_file_open(file, path)) exit(CLI_BAD_INPUT);
 }
 
-/* Returns the exit status. */
+static catalog read_catalog(const request *asked, result_set *rows) {
+    inputs_load(asked->files, rows);
+    size_t own_rows = rows->count;
+    if (asked->among) inputs_add_company(asked->among, rows);
+    catalog all = catalog_build(rows->rows, rows->count, asked->variant);
+    bool has_variant = !asked->variant;
+    FOR_EACH_ROW(row, all.rows)
+        has_variant = has_variant || strcmp(row->variant, asked->variant) == 0;
+    if (!has_variant)
+        cli_exit(CLI_BAD_INPUT, "--variant %s: none of the files has rows of it", asked->variant);
+
+    FOR_EACH_MACHINE(on, &all) all.own_machines += asked->among && on->row->row_index < own_rows;
+    row_span deciding =
+        all.own_machines && span_count(all.machines->rows) ? all.machines->rows : all.rows;
+    all.main_spec =
+        asked->rule ? main_spec_find(all.rows, asked->rule) : main_spec_default(deciding);
+    return all;
+}
+
+/* Returns the exit status. A terminal gets only what was asked about. */
 static int write_document(document *doc, const request *asked, const catalog *baseline,
                           const catalog *all) {
+    const workload *model = asked->model.params ? &asked->model : NULL;
     int status = 0;
     document_begin(doc);
-    if (asked->baseline_count)
+    if (asked->baseline_count) {
         status = gate_judge(doc, baseline, all, asked->max_percent);
-    else if (asked->params && doc->kind == DOCUMENT_TERMINAL)
-        projection_section(doc, all, asked->params);
-    else
-        outline_write(doc, all, asked->params);
+    } else if (model && doc->kind == DOCUMENT_TERMINAL) {
+        projection_section(doc, all, model);
+    } else if (asked->among && doc->kind == DOCUMENT_TERMINAL) {
+        scoreboard_section(doc, all);
+    } else {
+        outline_write(doc, all, model);
+    }
     document_end(doc);
     return status;
 }
@@ -70,45 +76,42 @@ static bool write_plots(const request *asked, const catalog *all) {
     }
     document plots = {
         .kind = DOCUMENT_PLOTS, .folder = asked->plot_folder, .extension = asked->plot_format};
-    outline_write(&plots, all, 0);
+    outline_write(&plots, all, NULL);
     if (!plots.plots_failed && !plots.plot_count)
         cli_error("nothing to plot: that takes at least two sizes, thread counts or machines");
     return !plots.plots_failed && plots.plot_count;
 }
 
-static int write_outputs(const request *asked, const catalog *baseline, const catalog *all) {
-    output_file html = {0};
-    if (asked->html && !output_file_open(&html, asked->html)) return CLI_BAD_INPUT;
-    int status = 0;
-    if (html.stream != stdout)
-        status = write_document(&(document){.kind = DOCUMENT_TERMINAL, .out = stdout}, asked,
-                                baseline, all);
-    if (asked->html && status != CLI_BAD_INPUT) {
-        status = write_document(&(document){.kind = DOCUMENT_PAGE, .out = html.stream}, asked,
-                                baseline, all);
-        if (!output_file_commit(&html)) status = CLI_FAILED;
-    }
-    output_file_discard(&html);
-    if (asked->plot_folder && !write_plots(asked, all)) status = CLI_FAILED;
-    return status;
-}
-
 int main(int argc, char **argv) {
     cli_begin("gradstep-report");
     request asked = request_parse(argc, argv);
-    if (asked.html) refuse_to_replace_results(asked.html);
+    static output_file html, csv;
+    open_output(&html, "--html", asked.html);
+    open_output(&csv, "--csv", asked.csv);
 
     result_set old_rows = {0}, rows = {0};
-    catalog baseline = load(asked.baselines, &old_rows), all = load(asked.files, &rows);
-    all.main_spec = asked.rule ? main_spec_find(all.rows, asked.rule) : main_spec_default(all.rows);
-    if (asked.params) projection_check(&all, asked.params);
+    inputs_load(asked.baselines, &old_rows);
+    catalog baseline = catalog_build(old_rows.rows, old_rows.count, NULL),
+            all = read_catalog(&asked, &rows);
+    if (asked.model.params) projection_check(&all, &asked.model);
 
-    int status = write_outputs(&asked, &baseline, &all);
+    int status = 0;
+    if (html.stream != stdout && csv.stream != stdout)
+        status = write_document(&(document){.kind = DOCUMENT_TERMINAL, .out = stdout}, &asked,
+                                &baseline, &all);
+    if (asked.html)
+        status = write_document(&(document){.kind = DOCUMENT_PAGE, .out = html.stream}, &asked,
+                                &baseline, &all);
+    if (asked.html && !output_file_commit(&html)) status = CLI_FAILED;
+    if (asked.csv) comparison_csv_write(csv.stream, &all);
+    if (asked.csv && !output_file_commit(&csv)) status = CLI_FAILED;
+    if (asked.plot_folder && !write_plots(&asked, &all)) status = CLI_FAILED;
 
     catalog_free(&all);
     catalog_free(&baseline);
     results_free(&rows);
     results_free(&old_rows);
     free(asked.baselines);
+    free(asked.model.counts);
     return cli_end(status);
 }

@@ -1,5 +1,6 @@
 #include "request.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
@@ -11,11 +12,15 @@ static const char help[] =
     "Usage: gradstep-report [OPTION]... [NAME=]FILE...\n"
     "Summarizes one machine's results from gradstep-bench, or sets several side by side.\n"
     "NAME replaces the label of the machine in that file. A FILE of - is standard input.\n\n"
-    "  --params COUNT          extrapolate to a model of this size: 350M, 7B (K, M, B and T\n"
-    "                          are powers of 1000)\n"
+    "  --among[=FOLDER]        place these machines among those in a folder of results\n"
+    "                          (default: the ones installed with gradstep)\n"
+    "  --params COUNT|MODEL    extrapolate to a model: 350M or 7B (K, M, B and T are powers of\n"
+    "                          1000), or anything that gradstep-bench --model takes\n"
+    "  --variant NAME          show every machine on this one, not on its best\n"
     "  --rule SPEC             the rule for --params, the plots and the table of sizes\n"
     "                          (default: adamw or adam)\n"
     "  --html FILE             also write one self-contained page, with plots\n"
+    "  --csv FILE              also write the comparison as a table, for your own plots\n"
     "  --plots FOLDER          also write each plot as a file\n"
     "  --plot-format FORMAT    svg (default), png, or gp: a gnuplot script with its data\n"
     "  --baseline FILE         exit 1 if the FILEs are slower than this one, or a checksum\n"
@@ -24,20 +29,34 @@ static const char help[] =
     "  --help, --version\n\n"
     "Examples:\n"
     "  gradstep-report results/*.csv --html report.html\n"
-    "  gradstep-report results/*.csv --params 7B --rule adamw:state=int8\n"
+    "  gradstep-report results/*.csv --params llama-3-8b --rule adamw:state=int8\n"
+    "  gradstep-report --among mine.csv\n"
     "  gradstep-report --baseline old.csv --max-slowdown 10 new.csv\n";
 
-static uint64_t parse_params(const char *text) {
+static workload parse_model(const char *text) {
     static const char suffixes[] = "KkMmBbTt";
     char *end = NULL;
     double count = strtod(text, &end);
     const char *suffix = *end ? strchr(suffixes, *end) : NULL;
     if (suffix) count *= pow(1000, 1 + floor((double)(suffix - suffixes) / 2));
-    if (end == text || end[suffix != NULL] != '\0' || !(count >= 1 && count <= 1e15))
+    if (end > text && end[suffix != NULL] == '\0' && count >= 1 && count <= 1e15) {
+        workload model = {.params = (uint64_t)round(count)};
+        snprintf(model.label, sizeof model.label, "%.32s parameters", text);
+        return model;
+    }
+    if (!workload_exists(text) && !isalpha((unsigned char)*text))
         cli_exit(CLI_BAD_INPUT,
-                 "--params can't be \"%s\": it takes a count from 1 to 1000T, such as 350M or 1.5B",
+                 "--params can't be \"%s\": it takes a count from 1 to 1000T, such as 350M or "
+                 "1.5B, or a model",
                  text);
-    return (uint64_t)round(count);
+    return workload_model("--params", text);
+}
+
+static const char *parse_variant(const char *text) {
+    const char *names[16] = {0};
+    for (gradstep_variant i = GRADSTEP_VARIANT_SCALAR; gradstep_variant_name(i); i++)
+        names[i - GRADSTEP_VARIANT_SCALAR] = gradstep_variant_name(i);
+    return names[cli_choice("--variant", text, names)];
 }
 
 static void check_request(const request *asked) {
@@ -47,8 +66,13 @@ static void check_request(const request *asked) {
     }
     if (!asked->baseline_count && !isnan(asked->max_percent))
         cli_exit(CLI_BAD_INPUT, "--max-slowdown needs --baseline FILE");
-    if (asked->baseline_count && (asked->params || asked->rule || asked->plot_folder))
-        cli_exit(CLI_BAD_INPUT, "--baseline doesn't go with --params, --rule or --plots");
+    if (asked->baseline_count && (asked->model.params || asked->rule || asked->plot_folder ||
+                                  asked->among || asked->variant || asked->csv))
+        cli_exit(
+            CLI_BAD_INPUT,
+            "--baseline doesn't go with --among, --params, --variant, --rule, --csv or --plots");
+    if (asked->html && asked->csv && strcmp(asked->html, asked->csv) == 0)
+        cli_exit(CLI_BAD_INPUT, "--html and --csv both name %s", asked->html);
     if (asked->plot_format && !asked->plot_folder)
         cli_exit(CLI_BAD_INPUT, "--plot-format needs --plots FOLDER");
 }
@@ -56,6 +80,9 @@ static void check_request(const request *asked) {
 request request_parse(int argc, char **argv) {
     static const char *const formats[] = {"svg", "png", "gp", NULL};
     static const struct option options[] = {{"params", required_argument, NULL, 'n'},
+                                            {"among", optional_argument, NULL, 'a'},
+                                            {"variant", required_argument, NULL, 'v'},
+                                            {"csv", required_argument, NULL, 'c'},
                                             {"rule", required_argument, NULL, 'r'},
                                             {"html", required_argument, NULL, 'o'},
                                             {"plots", required_argument, NULL, 'p'},
@@ -69,7 +96,17 @@ request request_parse(int argc, char **argv) {
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 'n':
-            asked.params = parse_params(optarg);
+            free(asked.model.counts);
+            asked.model = parse_model(optarg);
+            break;
+        case 'a':
+            asked.among = optarg ? optarg : INSTALLED_RESULTS;
+            break;
+        case 'v':
+            asked.variant = parse_variant(optarg);
+            break;
+        case 'c':
+            asked.csv = optarg;
             break;
         case 'r':
             asked.rule = optarg;

@@ -2,14 +2,14 @@
 #ifndef REQUEST_H
 #define REQUEST_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "workload.h"
 
 typedef struct {
     char **files, **baselines; /* each ends with NULL; the caller frees the second */
     size_t baseline_count;
-    const char *rule, *html, *plot_folder, *plot_format;
-    uint64_t params; /* 0: no extrapolation */
+    const char *rule, *variant, *among, *html, *csv, *plot_folder, *plot_format;
+    workload
+        model; /* to extrapolate to, unless it has no parameters; the caller frees its counts */
     double max_percent;
 } request;
 

@@ -27,6 +27,11 @@ short_text timing_text(timing time) {
                        text_number(mean_value(time.ns)).text);
 }
 
+bound figures_bound(const result_row *row) {
+    return *row->limit ? (bound){row->limit, row->limit_fraction}
+                       : (bound){"ceiling", row->ceiling_fraction};
+}
+
 /* ---- Ratios ---- */
 
 estimate timing_ratio(timing other, timing base) {

@@ -23,6 +23,14 @@ timing timing_of(const result_row *row);
 /* The nanoseconds a parameter, after "≈" if most of the rows are noisy. */
 short_text timing_text(timing time);
 
+/* What bounds a row, and its speed as a share of that. Format 1 knows only the ceiling. */
+typedef struct {
+    const char *name;
+    double fraction;
+} bound;
+
+bound figures_bound(const result_row *row);
+
 /* How many times as long `other` takes as `base`, where they come from separate runs. */
 estimate timing_ratio(timing other, timing base);
 

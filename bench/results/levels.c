@@ -15,10 +15,6 @@ static const double same_speed = 1.15;
 /* With nothing larger to confirm it, a working set counts as DRAM from both of these up. */
 static const double caches_to_be_sure = 4, bytes_to_be_sure = 64 << 20;
 
-static double traffic_speed(const result_row *row) {
-    return row->bytes_per_param / (row->ns_per_param * row->ceiling_fraction);
-}
-
 /* Without the column, at least half of the bytes that a step moves. */
 static double working_set(const result_row *row) {
     return row->working_set_bytes ? (double)row->working_set_bytes
@@ -57,8 +53,8 @@ static double typical_speed(result_row **rows, size_t count, memory_level level,
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
         if (rows[i]->level == level && working_set(rows[i]) > least_bytes &&
-            traffic_speed(rows[i]) > 0)
-            speeds[found++] = traffic_speed(rows[i]);
+            row_traffic_speed(rows[i]) > 0)
+            speeds[found++] = row_traffic_speed(rows[i]);
     double median = statistics_median(speeds, found).value;
     free(speeds);
     return median;
@@ -78,7 +74,7 @@ static void confirm_alike_rows(result_row **rows, size_t count) {
 
     for (size_t i = 0; i < count; i++) {
         result_row *row = rows[i];
-        double speed = traffic_speed(row), bytes = working_set(row);
+        double speed = row_traffic_speed(row), bytes = working_set(row);
         bool is_between = false;
         if (row->level == LEVEL_DRAM) {
             is_between =

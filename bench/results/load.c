@@ -7,8 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "built_in.h"
 #include "csv_writer.h"
-#include "workload.h"
 
 enum { MAX_NAME_BYTES = 1024 };
 
@@ -37,11 +37,11 @@ static bool read_header(loader *load) {
 /* Gradstep's own names in its own spelling, however a spreadsheet has changed their case. */
 static void respell(const result_row *row, const char *const *field, char *text) {
     bool is_own = field == &row->rule || field == &row->options || field == &row->pin ||
-                  field == &row->arch || field == &row->checksum;
+                  field == &row->arch || field == &row->checksum || field == &row->limit;
     for (gradstep_variant i = 0; field == &row->variant && gradstep_variant_name(i); i++)
         is_own |= strcasecmp(text, gradstep_variant_name(i)) == 0;
-    for (size_t i = 0; field == &row->workload && workload_model_name(i); i++)
-        is_own |= strcasecmp(text, workload_model_name(i)) == 0;
+    for (size_t i = 0; field == &row->workload && built_in_name(i); i++)
+        is_own |= strcasecmp(text, built_in_name(i)) == 0;
     for (; *text; text++) {
         if (is_own) *text = (char)tolower((unsigned char)*text);
         if (iscntrl((unsigned char)*text)) *text = ' ';

@@ -4,6 +4,7 @@ results = declare_dependency(
     'figures.c',
     'levels.c',
     'row.c',
+    'scores.c',
     'span.c',
     dependencies: [common, csv_writer],
     build_by_default: false,

@@ -63,6 +63,14 @@ const result_column result_columns[RESULT_COLUMNS] = {
     {FIELD(cpu_stepping), RESULT_TEXT, false},
     {FIELD(cpu_implementer), RESULT_TEXT, false},
     {FIELD(cpu_part), RESULT_TEXT, false},
+    {FIELD(ghz), RESULT_NUMBER, false},
+    {FIELD(cycles_per_param), RESULT_NUMBER, false},
+    {FIELD(step_seconds), RESULT_NUMBER, false},
+    {FIELD(limit), RESULT_TEXT, false},
+    {FIELD(limit_fraction), RESULT_NUMBER, false},
+    {FIELD(fma_cycles), RESULT_NUMBER, false},
+    {FIELD(root_cycles), RESULT_NUMBER, false},
+    {FIELD(quotient_cycles), RESULT_NUMBER, false},
 };
 
 struct kept_text {
@@ -122,6 +130,16 @@ bool row_is_peer(const result_row *row) {
 }
 
 bool row_is_flat(const result_row *row) { return strcasecmp(row->workload, "flat") == 0; }
+
+bool row_is_awkward(const result_row *row) {
+    const char *suffix = strrchr(row->workload, '+');
+    return suffix &&
+           (strcasecmp(suffix, "+subnormal") == 0 || strcasecmp(suffix, "+unaligned") == 0);
+}
+
+double row_traffic_speed(const result_row *row) {
+    return row ? row->bytes_per_param / (row->ns_per_param * row->ceiling_fraction) : NAN;
+}
 
 double row_step_seconds(const result_row *row) {
     return row ? row->ns_per_param * 1e-9 * (double)row->params : NAN;

@@ -55,6 +55,10 @@ typedef struct {
     const char *microarchitecture;
     const char *cpu_family, *cpu_model, *cpu_stepping; /* on x86-64 */
     const char *cpu_implementer, *cpu_part;            /* on Arm */
+    double ghz, cycles_per_param, step_seconds;
+    const char *limit; /* "memory", "divider", "arithmetic" or "overhead" */
+    double limit_fraction;
+    double fma_cycles, root_cycles, quotient_cycles; /* for one number, on the row's variant */
 
     /* No columns: where the row stood among all that were read, and which machine it is from. */
     const char *file;
@@ -78,7 +82,13 @@ bool row_is_peer(const result_row *row);
 /* Whether it is a point on a curve of sizes: one tensor, with ordinary data. */
 bool row_is_flat(const result_row *row);
 
+/* Whether its data is awkward on purpose, as in "flat+subnormal". */
+bool row_is_awkward(const result_row *row);
+
 double row_step_seconds(const result_row *row); /* NaN for NULL */
+
+/* The speed of its ceiling, in GB/s; NaN for NULL. */
+double row_traffic_speed(const result_row *row);
 
 /* "RULE:options", and whether the caches were cold. */
 short_text row_spec_name(const result_row *row);
@@ -102,7 +112,7 @@ typedef struct {
     bool required; /* a file must have this column */
 } result_column;
 
-enum { RESULT_COLUMNS = 47 };
+enum { RESULT_COLUMNS = 55 };
 extern const result_column result_columns[RESULT_COLUMNS];
 
 /* A failed write shows in the stream's error flag. */

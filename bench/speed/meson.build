@@ -34,7 +34,39 @@ foreach name, set : ceiling_sets
       f'-DCEILING_VARIANT="@name@"',
       '-DVECTOR_BYTES=@0@'.format(set[0]),
     ],
+    include_directories: [public_headers, '../models'],
+    build_by_default: false,
+  )
+endforeach
+
+# The loops that time a core's units: each set's header, vector and root.
+unit_sets = {
+  'scalar': ['math.h', 'float', 'sqrtf'],
+  'scalar_fma': ['math.h', 'float', 'sqrtf'],
+  'avx2': ['immintrin.h', '__m256', '_mm256_sqrt_ps'],
+  'avx512': ['immintrin.h', '__m512', '_mm512_sqrt_ps'],
+  'neon': ['arm_neon.h', 'float32x4_t', 'vsqrtq_f32'],
+}
+unit_loops = []
+unit_builds = []
+foreach name, set : instruction_sets
+  unit_builds += f'BUILD(@name@)'
+  unit_loops += static_library(
+    'units_' + name,
+    'measure/unit_loop.c',
+    c_args: set[1] + [
+      '-ffp-contract=fast',
+      '-fno-math-errno',
+      f'-DUNIT_LOOPS=unit_loops_@name@',
+      f'-DUNIT_VARIANT="@name@"',
+      '-DINTRINSICS=<@0@>'.format(unit_sets[name][0]),
+      '-DVECTOR=' + unit_sets[name][1],
+      '-DROOT=' + unit_sets[name][2],
+      # As many as the registers hold.
+      '-DCHAINS=@0@'.format(host_machine.cpu_family() == 'aarch64' ? 24 : 12),
+    ],
     include_directories: public_headers,
+    override_options: kernel_options,
     build_by_default: false,
   )
 endforeach
@@ -57,7 +89,6 @@ bench_parts = declare_dependency(
     'cases/contest.c',
     'cases/options.c',
     'cases/sweep.c',
-    'cases/traffic.c',
     'machine/identity.c',
     'machine/machine.c',
     'machine/microarchitecture.c',
@@ -70,7 +101,9 @@ bench_parts = declare_dependency(
     'measure/check.c',
     'measure/evictor.c',
     'measure/inputs.c',
+    'measure/limits.c',
     'measure/passes.c',
+    'measure/probe.c',
     'measure/repetition.c',
     'measure/rounds.c',
     'measure/rows.c',
@@ -81,10 +114,11 @@ bench_parts = declare_dependency(
     'output/summary.c',
     c_args: [
       '-DCEILING_BUILDS=' + ' '.join(ceiling_builds),
+      '-DUNIT_BUILDS=' + ' '.join(unit_builds),
       '-DCOMPILER="@0@ @1@"'.format(cc.get_id(), cc.version()),
       mpi.found() ? '-DWITH_MPI' : [],
     ],
-    link_with: ceiling_loops,
+    link_with: ceiling_loops + unit_loops,
     dependencies: bench_dependencies,
     build_by_default: false,
   ),

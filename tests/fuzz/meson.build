@@ -9,6 +9,7 @@ fuzz_targets = {
     dependencies: zlib,
   ),
   'results': results_loader,
+  'safetensors': models,
   'shapes': models,
   'spec': gradstep,
 }

@@ -53,6 +53,7 @@ check_programs() {
     local PATH=$scratch/prefix/bin:$PATH plot
     quietly gradstep-bench --rule adam --size 1K,4K --threads 1 --out bench.csv
     quietly gradstep-report bench.csv --html report.html
+    gradstep-report bench.csv --among | grep -q zen-1
     quietly gradstep-train --surface ravine --plot ravine.svg --out ravine.csv
     quietly gradstep-smooth ravine.csv --column loss --beta 0.9 --plot smooth.svg
     for plot in report.html ravine.svg smooth.svg; do

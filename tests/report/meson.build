@@ -1,7 +1,7 @@
 test('csv', executable('test_csv', 'test_csv.c', dependencies: [cmocka, results_loader]), suite: 'report')
 
 # format-1.csv is never edited: stored results must open in every later release.
-foreach name : ['gate', 'input', 'plots', 'tables']
+foreach name : ['causes', 'gate', 'input', 'machines', 'models', 'plots', 'tables']
   test(
     name,
     find_program('test_@0@.sh'.format(name)),

@@ -19,6 +19,30 @@ the_page_opens_with_findings_and_needs_nothing_else() {
     ! grep -E "<script|<link|src=|href=.[^#]" a.html || fail "the page refers to something"
 }
 
+a_longer_step_has_a_longer_bar() {
+    { made_up name=fast && made_up name=slow slowdown=2; } >a.csv
+    run 0 a.csv --plots plots --plot-format gp
+    grep -q '	62.2199[0-9]*	"62.2 ms"$' plots/machines-step.gp || fail "the bar is not the time"
+    grep -q '	124.4398[0-9]*	"124 ms"$' plots/machines-step.gp || fail "the bar is not the time"
+}
+
+a_phone_gets_each_panel_alone() {
+    made_up design=Zen peer=rival >a.csv
+    run 0 a.csv --html a.html
+    [ ! -s err ] || fail "gnuplot complained"
+    # Two panels of throughput, and one each of the other four plots.
+    [ "$(grep -c 'viewBox="0 0 400 ' a.html)" -eq 6 ] || fail "$(grep viewBox a.html)"
+    has a.html "<text>its limit</text>"
+}
+
+peers_leave_the_findings_to_the_machines() {
+    { made_up name=a peer=rival && made_up name=b slowdown=2; } >a.csv
+    run 0 a.csv --html a.html
+    sed '/<h2>/q' a.html >findings
+    lacks findings rival
+    has a.html "Against rival"
+}
+
 names_stay_text() {
     made_up 'name=<b>a_b</b>' 'peer=<i>' >a.csv
     made_up 'name=`touch ran`' >b.csv
@@ -65,5 +89,7 @@ the_page_never_replaces_results() {
 }
 
 check the_page_opens_with_findings_and_needs_nothing_else names_stay_text \
+    a_longer_step_has_a_longer_bar a_phone_gets_each_panel_alone \
+    peers_leave_the_findings_to_the_machines \
     plots_come_as_png_and_as_scripts without_gnuplot_the_tables_still_work \
     the_page_never_replaces_results

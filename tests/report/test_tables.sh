@@ -10,8 +10,8 @@ one_machine_gets_a_summary() {
     run 0 a.csv
     has out "In L2, one thread runs adam at 0.200 ns a parameter: avx2 is 10.0× as fast as scalar"
     has out "In DRAM, one adam step for gpt2 takes 62.2 ms on 4 threads (0.500 ns a parameter, 56.0 GB/s)"
-    has out "DRAM 1.00 2.00× 100% 0.500 100% 56.0"
-    has out "gpt2 1.00 - 100% 0.500 100% 56.0 62.2 ms"
+    has out "DRAM 1.00 2.00× 100% ceiling 0.500 100% ceiling 56.0"
+    has out "gpt2 1.00 - 100% ceiling 0.500 100% ceiling 56.0 62.2 ms"
     has out "Checksums agree"
     lacks out "≈0"
     made_up spread=0.2 >a.csv
@@ -24,7 +24,8 @@ machines_meet_on_their_best_variants() {
     made_up name=slow variant=neon slowdown=2 largest=4194304 >a.csv
     made_up name=fast variant=avx512 >b.csv
     run 0 a.csv b.csv
-    has out "- On large models, with all threads, fast is 2.00× as fast as slow. One adam step for gpt2 takes 62.2 ms against 124 ms. - In cache, on one thread, fast is 2.00× as fast as slow"
+    has out "- On large models, with all threads, fast is 2.00× as fast as slow. One adam step for gpt2 takes 62.2 ms against 124 ms."
+    has out "- In cache, on one thread, fast is 2.00× as fast as slow"
     has out "#2 fast 2.00× 2.00× 2.00× 2.00× 17"
     has out "L2 0.400 2.00× 0.200 best"
     has out "4M 2.00 2.00× 1.00 best resnet20"
@@ -102,9 +103,9 @@ params_extrapolates_from_dram() {
     run 0 a.csv b.csv c.csv --params 7B
     has out "adam for 7B parameters (extrapolated)"
     has out "7000000000 parameters need 104 GiB"
-    has out "big 3.50 128 GiB yes 4 gpt2 small 7.00 64.0 GiB NO 1 gpt2 cached no DRAM rows"
+    has out "big 3.50 128 GiB yes 4 1.00× gpt2 small 7.00 64.0 GiB NO 1 2.00× (1.96 to 2.04) gpt2 cached no DRAM rows"
     run 0 b.csv --params 1.5b --rule adam:lr=0.01,state=int8
-    has out "adam:state=int8 for 1.5B"
+    has out "adam:state=int8 for 1.5b"
     has out "small 0.857 64.0 GiB yes"
     run 2 a.csv --params 7B --rule lion
     has err "no rows for lion (they have adam, adam:state=int8, sgd)"
@@ -169,7 +170,8 @@ ranks_scale_and_a_straggler_is_named() {
 
 results_of_format_1_stay_readable() {
     run 0 "$here/format-1.csv" --params 1B
-    has out "Stored, 2 cores 0.625 16.0 GiB yes 2 64M"
+    has out "need 14.9 GiB"
+    has out "Stored, 2 cores 0.625 16.0 GiB NO 2 64M"
     cut -d, -f1-26 "$here/format-1.csv" | head -n 1 >core.csv
     made_up | sed 1d | cut -d, -f1-26 >>core.csv
     run 0 core.csv

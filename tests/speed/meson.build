@@ -6,6 +6,7 @@ speed_tests = executable(
   'test_speed',
   'faulty_plugin.c',
   'main.c',
+  'test_limits.c',
   'test_method.c',
   'test_topology.c',
   'test_workloads.c',

@@ -12,5 +12,6 @@
 int test_workloads(void);
 int test_topology(void);
 int test_method(void);
+int test_limits(void);
 
 #endif

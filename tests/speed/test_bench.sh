@@ -29,6 +29,27 @@ test_a_row_says_what_was_run() {
     has err '^adam:lr=0.5'
 }
 
+test_a_row_has_a_clock_and_a_limit() {
+    expect 0 --rule adam --rule sgd --size 16,4K --threads 1 --variant auto --benchmark_repetitions=5 \
+        --benchmark_min_time=0.001 --out r.csv
+    [[ $(cells r.csv limit) =~ ^((memory|divider|arithmetic|overhead) ?){4}$ ]] || fail "$(cat r.csv)"
+    paste <(cells r.csv ghz | tr ' ' '\n') <(cells r.csv ns_per_param | tr ' ' '\n') \
+        <(cells r.csv cycles_per_param | tr ' ' '\n') <(cells r.csv step_seconds | tr ' ' '\n') \
+        <(cells r.csv params | tr ' ' '\n') |
+        awk 'function near(a, b) { return a > 0.999 * b && a < 1.001 * b }
+            !($1 > 0 && near($1 * $2, $3) && near($2 * $5, 1e9 * $4)) { exit 1 }'
+    same "$(cells r.csv relative_times | wc -w)" 20
+    [[ $(distinct r.csv machine) == *" core"* && $(distinct r.csv machine) != *quoted* ]]
+}
+
+test_quick_times_the_cases_of_the_scores() {
+    HWLOC_SYNTHETIC='l3:1(size=1MiB) core:1 pu:1' expect 0 --quick --list
+    same "$(grep -v /16K/ out | cut -d/ -f1,3 | paste -sd ' ')" "adamw/256K adamw/gpt2"
+    has out '^adamw/scalar/16K/threads:1$'
+    expect 2 --quick --size 1K
+    has err 'fixed cases'
+}
+
 test_the_sweep_ends_in_memory_on_any_topology() {
     HWLOC_SYNTHETIC='pack:2 [numa] l3:1(size=1MiB) l2:2(size=64KiB) core:1 pu:2' \
         OMP_NUM_THREADS=8 expect 0 --list --variant scalar

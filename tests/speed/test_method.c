@@ -185,7 +185,7 @@ static void subnormal_data_is_subnormal(void **state) {
 static void unaligned_buffers_are_unaligned(void **state) {
     (void)state;
     gradstep_config config = cli_spec("spec", "sgd:grads=bf16");
-    workload model = workload_model("mlp");
+    workload model = workload_model("--model", "mlp");
     for (size_t unaligned = 0; unaligned < 2; unaligned++) {
         shared_buffers buffers;
         assert_true(buffers_open(&buffers, &model, &config, unaligned));

@@ -155,6 +155,29 @@ static void free_memory_is_what_is_available_within_the_limit(void **state) {
     assert_true(unlink(path) == 0 && rmdir(folder) == 0 && rmdir(root) == 0);
 }
 
+static void an_x86_core_is_named_from_its_numbers(void **state) {
+    (void)state;
+    static const char *const cores[][5] = {
+        {"AuthenticAMD", "23", "1", "2", "Zen 1 (2 cores)"},
+        {"AuthenticAMD", "25", "1", "1", "Zen 3 (2 cores)"},
+        {"AuthenticAMD", "25", "17", "1", "Zen 4 (2 cores)"},
+        {"GenuineIntel", "6", "143", "8", "Sapphire Rapids (2 cores)"},
+        {"GenuineIntel", "6", "85", "7", "Cascade Lake (2 cores)"},
+        {"GenuineIntel", "25", "17", "1", "Chips  Inc. (2 cores)"}};
+    static const char *const keys[] = {"CPUVendor", "CPUFamilyNumber", "CPUModelNumber",
+                                       "CPUStepping"};
+    for (size_t i = 0; i < sizeof cores / sizeof *cores; i++) {
+        imagine("core:2 pu:1", "0-1");
+        hwloc_obj_add_info(hwloc_get_root_obj(topology), "CPUModel", "Chips, Inc.");
+        for (size_t key = 0; key < 4; key++)
+            hwloc_obj_add_info(hwloc_get_root_obj(topology), keys[key], cores[i][key]);
+        identity found = identity_of(topology);
+        found.emulated = false;
+        assert_string_equal(identity_label(&found, 2).text, cores[i][4]);
+        assert_string_equal(found.model, cores[i][2]);
+    }
+}
+
 int test_topology(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cores_come_before_their_siblings),
@@ -163,6 +186,7 @@ int test_topology(void) {
         cmocka_unit_test(missing_levels_are_no_obstacle),
         cmocka_unit_test(fast_cores_come_first_and_either_kind_can_be_chosen),
         cmocka_unit_test(ranks_split_whole_cores_while_there_are_enough),
+        cmocka_unit_test(an_x86_core_is_named_from_its_numbers),
         cmocka_unit_test(an_arm_core_is_named_from_its_numbers),
         cmocka_unit_test(free_memory_is_what_is_available_within_the_limit),
     };

@@ -24,7 +24,7 @@ static void models_have_their_published_sizes(void **state) {
                      {"resnet50", 161, 25557032},
                      {"gpt2", 148, 124439808}};
     for (size_t i = 0; i < sizeof published / sizeof *published; i++) {
-        workload model = workload_model(published[i].name);
+        workload model = workload_model("--model", published[i].name);
         assert_int_equal(model.tensor_count, published[i].tensors);
         assert_int_equal(model.params, published[i].params);
         free(model.counts);

@@ -1,6 +1,7 @@
 #include "data/catalog.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "cli.h"
@@ -34,7 +35,17 @@ static void share_out_rows(catalog *all) {
     free(counts);
 }
 
-catalog catalog_build(result_row *rows, size_t count) {
+/* Scalar code and the peers stay, since speed-ups are over those. */
+static void keep_variant(row_span *rows, const char *variant) {
+    result_row *kept = (result_row *)rows->begin;
+    FOR_EACH_ROW(row, *rows)
+        if (row_is_peer(row) || strcmp(row->variant, variant) == 0 ||
+            strcmp(row->variant, "scalar") == 0)
+            *kept++ = *row;
+    rows->end = kept;
+}
+
+catalog catalog_build(result_row *rows, size_t count, const char *variant) {
     catalog all = {0};
     all.machines = machines_identify(rows, count, &all.machine_count);
     for (const result_row *row = rows; row < rows + count; row++) {
@@ -44,9 +55,10 @@ catalog catalog_build(result_row *rows, size_t count) {
     }
     levels_confirm(rows, count, true);
     all.rows = span_sorted(rows, count);
+    if (variant) keep_variant(&all.rows, variant);
     share_out_rows(&all);
     for (machine *on = all.machines; on < all.machines + all.machine_count; on++) {
-        on->best_variant = figures_best_variant(on->rows);
+        on->best_variant = variant ? variant : figures_best_variant(on->rows);
         all.timed_machines += !on->row->emulated;
     }
     return all;

@@ -9,14 +9,16 @@ typedef struct {
     machine *machines;
     size_t machine_count;
     size_t timed_machines;       /* that aren't emulated */
+    size_t own_machines;         /* with --among, the first so many are the user's; else 0 */
     const result_row *main_spec; /* any row of the spec to show where there is room for only one */
 } catalog;
 
 #define FOR_EACH_MACHINE(on, all)                                                                  \
     for (const machine *on = (all)->machines; (on) < (all)->machines + (all)->machine_count; (on)++)
 
-/* The catalog points into the rows. Exits past MAX_MACHINES or MAX_PEERS. */
-catalog catalog_build(result_row *rows, size_t count);
+/* The catalog points into the rows. With a `variant`, every machine is shown on that one. Exits
+ * past MAX_MACHINES or MAX_PEERS. */
+catalog catalog_build(result_row *rows, size_t count, const char *variant);
 void catalog_free(catalog *all);
 
 static inline const machine *machine_of(const catalog *all, const result_row *row) {

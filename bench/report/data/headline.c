@@ -1,22 +1,20 @@
 #include "data/headline.h"
 
 #include <math.h>
-#include <string.h>
 
-/* Within the L2 of any CPU, and long enough to hide the fixed cost of a step. */
-static const double params_in_cache = 16384;
+#include "results/scores.h"
 
 static const result_row *row_in(const machine *on, const result_row *job, regime where) {
     const result_row *row = machine_best(on, job, where == IN_DRAM ? ALL_THREADS : ONE_THREAD);
-    if (!row || strchr(row->workload, '+')) return NULL;
+    if (!row || row_is_awkward(row)) return NULL;
     if (where == IN_DRAM) return row->level == LEVEL_DRAM ? row : NULL;
     return row_is_flat(row) && row->level <= LEVEL_L2 ? row : NULL;
 }
 
 static bool suits_better(const result_row *a, const result_row *b, regime where) {
     if (!b || where == IN_DRAM) return !b || a->params >= b->params;
-    return fabs(log((double)a->params / params_in_cache)) <=
-           fabs(log((double)b->params / params_in_cache));
+    return fabs(log((double)a->params / SCORE_PARAMS_IN_CACHE)) <=
+           fabs(log((double)b->params / SCORE_PARAMS_IN_CACHE));
 }
 
 const result_row *headline_row(const machine *on, const result_row *like, regime where,

@@ -78,7 +78,17 @@ void curves_add(curves *chart, size_t panel, size_t series, double x, double y) 
     if (!(y > 0) || isinf(y)) return;
     chart->points =
         cli_make_room(chart->points, chart->count, &chart->capacity, sizeof *chart->points);
-    chart->points[chart->count++] = (curve_point){panel, series, x, y};
+    chart->points[chart->count++] = (curve_point){panel, series, x, y, false};
+}
+
+void curves_add_limit(curves *chart, size_t panel, size_t series, double x, double y) {
+    size_t count = chart->count;
+    curves_add(chart, panel, series, x, y);
+    if (chart->count > count) chart->points[count].is_limit = true;
+}
+
+static size_t series_of(const curve_point *point) {
+    return point->is_limit ? SERIES_LIMIT : point->series;
 }
 
 typedef struct {
@@ -90,7 +100,7 @@ static extent measure(const curves *chart) {
     extent seen = {.x_low = INFINITY};
     for (size_t i = 0; i < MAX_PANELS; i++) seen.y_low[i] = INFINITY;
     for (const curve_point *point = chart->points; point < chart->points + chart->count; point++) {
-        seen.panels[point->panel] = seen.series[point->series] = true;
+        seen.panels[point->panel] = seen.series[series_of(point)] = true;
         seen.x_low = fmin(seen.x_low, point->x);
         seen.x_high = fmax(seen.x_high, point->x);
         seen.y_low[point->panel] = fmin(seen.y_low[point->panel], point->y);
@@ -176,9 +186,10 @@ static void write_points(plot *figure, const curves *chart, const double *column
     for (size_t i = 0; i < chart->count; i++) {
         const curve_point *at = &chart->points[i];
         if (column_of[at->panel] == 0) continue;
-        if (i > 0 && (at[-1].panel != at->panel || at[-1].series != at->series))
+        if (i > 0 && (at[-1].panel != at->panel || at[-1].series != at->series ||
+                      at[-1].is_limit != at->is_limit))
             plot_end_row(figure);
-        write_numbers(figure, (double[]){column_of[at->panel], (double)at->series, at->x, at->y},
+        write_numbers(figure, (double[]){column_of[at->panel], (double)series_of(at), at->x, at->y},
                       4);
         plot_end_row(figure);
     }

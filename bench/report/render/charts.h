@@ -6,7 +6,8 @@
 #include "render/document.h"
 #include "results/row.h"
 
-/* Past eight series the colours repeat, with other shapes. SERIES_LIMIT is dashed and grey. */
+/* Past eight series the colours repeat, with other shapes. SERIES_LIMIT names the limits, which are
+ * dashed and grey. */
 enum { MAX_SERIES = 12, SERIES_LIMIT = MAX_SERIES, MAX_BAR_ROWS = 60 };
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
     size_t panel, series;
     double x, y;
+    bool is_limit; /* of that series */
 } curve_point;
 
 typedef struct {
@@ -36,6 +38,7 @@ typedef struct {
 
 /* Add each curve whole, from left to right. A missing y (NaN) is skipped. */
 void curves_add(curves *chart, size_t panel, size_t series, double x, double y);
+void curves_add_limit(curves *chart, size_t panel, size_t series, double x, double y);
 void curves_draw(document *doc, curves *chart);
 
 /* Billions of parameters a second; NaN for NULL. */

@@ -173,7 +173,7 @@ static void peers_table(document *doc, const machine *on, matchups lines) {
 
 void peers_section(document *doc, const catalog *all, const machine *on) {
     if (!on->peer_count) return;
-    bool several = all->timed_machines > 1;
+    bool several = !stands_alone(all, on);
     matchups lines = find_matchups(on);
     document_write(doc, several ? BLOCK_DETAILS : BLOCK_HEADING, "Peers on %s", on->label.text);
     if (several) peers_findings(doc, on);

@@ -1,77 +1,80 @@
-/* What a step would cost for a model far larger than any that was timed. */
+/* What a step would cost for a model that was not timed. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
+#include <strings.h>
 
 #include "cli.h"
-#include "reference.h"
+#include "data/causes.h"
 #include "sections/sections.h"
-
-static const double enough_of_best_speed = 0.95;
+#include "traffic.h"
 
 /* Weights, gradients, any copy, and the state; NaN for a spec that this release doesn't know. */
-static double bytes_needed(const result_row *spec, uint64_t params) {
+static double bytes_needed(const result_row *spec, const workload *model) {
     gradstep_config config;
-    gradstep_state state;
-    if (!row_config(spec, &config) || gradstep_state_init(&state, &config, params) != GRADSTEP_OK)
-        return NAN;
-    size_t each = reference_element_bytes(config.weights) + reference_element_bytes(config.grads) +
-                  reference_element_bytes(config.copy);
-    return (double)each * (double)params +
-           (double)(state.m_bytes + state.v_bytes + state.average_bytes);
+    return row_config(spec, &config) ? traffic_of(&config).held_bytes * (double)model->params : NAN;
 }
 
 typedef struct {
-    const result_row *fastest, *enough; /* NULL without DRAM rows */
+    const result_row *fastest, *enough; /* NULL if the machine has no rows to go by */
     size_t thread_counts;
+    bool is_in_dram; /* on every thread count */
 } projection;
 
 static projection project_job(const machine *on, const result_row *job) {
-    projection found = {0};
-    for (const result_row *row = NULL; (row = machine_next_threads(on, job, row));) {
-        /* A step that more threads' caches would hold says nothing about a large one. */
-        if (row->level != LEVEL_DRAM || strchr(row->workload, '+')) return (projection){0};
+    projection found = {.is_in_dram = true};
+    for (const result_row *row = NULL;
+         !row_is_awkward(job) && (row = machine_next_threads(on, job, row));) {
         if (!found.fastest || row->ns_per_param < found.fastest->ns_per_param) found.fastest = row;
+        found.is_in_dram &= row->level == LEVEL_DRAM;
         found.thread_counts++;
     }
     if (!found.fastest) return found;
     do found.enough = machine_next_threads(on, job, found.enough);
-    while (found.enough->ns_per_param * enough_of_best_speed > found.fastest->ns_per_param);
+    while (found.enough->ns_per_param * ENOUGH_PERCENT > 100 * found.fastest->ns_per_param);
     return found;
 }
 
-/* From the largest workload, among those that ran on the most thread counts. */
-static projection project(const catalog *all, const machine *on) {
-    projection chosen = {0};
+static double size_distance(const result_row *row, const workload *model) {
+    return fabs(log2((double)row->params / (double)model->params));
+}
+
+/* The model itself, if it was timed; a size within twice its own, if a cache helps that one; or
+ * else the largest workload in DRAM, among those that ran on the most thread counts. */
+static projection project(const catalog *all, const machine *on, const workload *model) {
+    projection largest = {0}, nearest = {0};
     row_span spec = span_like(on->rows, all->main_spec, BY_SPEC);
     FOR_EACH_PART(job, spec, BY_JOB) {
-        projection next = project_job(on, job.begin);
-        if (next.fastest && (!chosen.fastest || next.thread_counts > chosen.thread_counts ||
-                             (next.thread_counts == chosen.thread_counts &&
-                              next.fastest->params > chosen.fastest->params)))
-            chosen = next;
+        const result_row *row = job.begin;
+        projection next = project_job(on, row);
+        if (!next.fastest) continue;
+        if (row->params == model->params && strcasecmp(row->workload, model->label) == 0)
+            return next;
+        if (row_is_flat(row) && size_distance(row, model) <=
+                                    (nearest.fastest ? size_distance(nearest.fastest, model) : 1))
+            nearest = next;
+        if (next.is_in_dram && (!largest.fastest || next.thread_counts > largest.thread_counts ||
+                                (next.thread_counts == largest.thread_counts &&
+                                 row->params > largest.fastest->params)))
+            largest = next;
     }
-    return chosen;
+    return nearest.fastest && !nearest.is_in_dram ? nearest : largest;
 }
 
-static double seconds_for(const result_row *row, uint64_t params) {
-    return row->ns_per_param * 1e-9 * (double)params;
+static double seconds_for(const result_row *row, const workload *model) {
+    return row->ns_per_param * 1e-9 * (double)model->params;
 }
 
-static bool fits(const result_row *row, double bytes) { return bytes <= (double)row->memory_bytes; }
-
-static short_text model_name(uint64_t params) {
-    double count = (double)params;
-    const char *const *suffix = (const char *const[]){"", "K", "M", "B", "T", NULL};
-    for (; suffix[1] && count >= 1000; suffix++) count /= 1000;
-    return text_format("%g%s", count, *suffix);
+static bool fits(const result_row *row, double bytes) {
+    return traffic_fits(bytes, row->memory_bytes);
 }
 
-/* The fastest of the machines that the model fits, or else of all; NULL if none has DRAM rows. */
-static const result_row *best_choice(const catalog *all, double bytes) {
+/* The fastest of the machines that the model fits, or else of all; NULL if none has rows to go by.
+ */
+static const result_row *best_choice(const catalog *all, const workload *model) {
+    double bytes = bytes_needed(all->main_spec, model);
     const result_row *best = NULL;
     FOR_EACH_MACHINE(on, all) {
-        const result_row *row = project(all, on).fastest;
+        const result_row *row = project(all, on, model).fastest;
         if (row && (!best ||
                     (fits(row, bytes) == fits(best, bytes) ? row->ns_per_param < best->ns_per_param
                                                            : fits(row, bytes))))
@@ -80,50 +83,60 @@ static const result_row *best_choice(const catalog *all, double bytes) {
     return best;
 }
 
-void projection_check(const catalog *all, uint64_t params) {
-    if (best_choice(all, 0)) return;
+void projection_check(const catalog *all, const workload *model) {
+    if (best_choice(all, model)) return;
     cli_exit(CLI_BAD_INPUT,
              "cannot extrapolate to %s: no machine has real (not emulated) DRAM rows for %s; run "
              "gradstep-bench with its default sizes",
-             model_name(params).text, row_spec_name(all->main_spec).text);
+             model->label, row_spec_name(all->main_spec).text);
 }
 
-void projection_finding(document *doc, const catalog *all, uint64_t params) {
-    double bytes = bytes_needed(all->main_spec, params);
-    const result_row *best = best_choice(all, bytes);
+void projection_finding(document *doc, const catalog *all, const workload *model) {
+    double bytes = bytes_needed(all->main_spec, model);
+    const result_row *best = best_choice(all, model);
     const char *room = fits(best, bytes) ? "which fits" : "which does NOT fit";
-    document_write(
-        doc, BLOCK_FINDING,
-        "Extrapolated to %s parameters, one %s step takes %s on %s, and needs %s of memory, %s.",
-        model_name(params).text, row_spec_name(best).text,
-        text_seconds(seconds_for(best, params)).text, machine_of(all, best)->label.text,
-        text_bytes(bytes).text, isnan(bytes) ? "if it fits" : room);
+    document_write(doc, BLOCK_FINDING,
+                   "Extrapolated to %s, one %s step takes %s on %s, and needs %s of memory, %s.",
+                   model->label, row_spec_name(best).text,
+                   text_seconds(seconds_for(best, model)).text, machine_of(all, best)->label.text,
+                   text_bytes(bytes).text, isnan(bytes) ? "if it fits" : room);
 }
 
-void projection_section(document *doc, const catalog *all, uint64_t params) {
-    double bytes = bytes_needed(all->main_spec, params);
-    document_write(doc, BLOCK_HEADING, "%s for %s parameters (extrapolated)",
-                   row_spec_name(all->main_spec).text, model_name(params).text);
+static short_text ratio_with_interval(const result_row *row, const result_row *base) {
+    estimate ratio = timing_ratio(timing_of(row), timing_of(base));
+    if (row == base) return text_times(1);
+    return text_format("%s (%.2f to %.2f)", text_times(ratio.value).text, ratio.low, ratio.high);
+}
+
+void projection_section(document *doc, const catalog *all, const workload *model) {
+    double bytes = bytes_needed(all->main_spec, model);
+    const result_row *best = best_choice(all, model);
+    bool several = all->timed_machines > 1;
+    document_write(doc, BLOCK_HEADING, "%s for %s (extrapolated)",
+                   row_spec_name(all->main_spec).text, model->label);
     document_write(
         doc, BLOCK_PARAGRAPH,
         "%" PRIu64 " parameters need %s for weights, gradients and optimizer state; "
-        "activations come on top. The times are extrapolated from each machine's largest "
-        "workload in DRAM, and hold only for a model that fits in memory and not in a cache. The "
-        "threads are the fewest measured that reach %s of the best speed.",
-        params, text_bytes(bytes).text, text_percent(enough_of_best_speed).text);
+        "activations come on top. A model fits if that leaves a tenth of the memory. Each time is "
+        "scaled from the workload in the last column, and holds only if the model fits. The "
+        "threads are the fewest measured that reach %d%% of the best speed.%s",
+        model->params, text_bytes(bytes).text, ENOUGH_PERCENT,
+        several ? " The ratio is to the best choice's time, with its interval." : "");
     table grid = {.text_columns = 1};
-    TABLE_ROW(&grid, ROW_HEAD, "", "seconds a step", "memory", "fits", "threads", "measured on");
+    TABLE_ROW(&grid, ROW_HEAD, "", "seconds a step", "memory", "fits", "threads");
+    TABLE_ADD(&grid, several ? "ratio" : "", "measured on");
     FOR_EACH_MACHINE(on, all) {
-        projection found = project(all, on);
+        projection found = project(all, on, model);
         const char *absence = on->row->emulated ? "emulated" : "no DRAM rows";
         TABLE_ROW(&grid, ROW_BODY, on->label.text,
-                  found.fastest ? text_number(seconds_for(found.fastest, params)).text : absence,
+                  found.fastest ? text_number(seconds_for(found.fastest, model)).text : absence,
                   text_bytes((double)on->row->memory_bytes).text,
                   isnan(bytes)           ? "-"
                   : fits(on->row, bytes) ? "yes"
                                          : "NO");
         if (found.fastest)
             TABLE_ADD(&grid, text_count(found.enough->threads, NULL).text,
+                      several ? ratio_with_interval(found.fastest, best).text : "",
                       row_workload_name(found.fastest).text);
     }
     document_table(doc, &grid);

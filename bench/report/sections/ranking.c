@@ -63,19 +63,23 @@ static short_text evidence(const result_row *a, const result_row *b) {
                        row_workload_name(b).text);
 }
 
+/* The fastest against the next. With --among, your machine against the fastest of the others. */
 static bool regime_finding(document *doc, const ranking *by, regime where) {
     standings order = rank_machines(by, where);
     if (!order.second) return false;
+    const result_row *a = order.first, *b = order.second;
+    const result_row *yours = by->all->own_machines ? row_of(by, by->all->machines, where) : NULL;
+    if (yours && yours != a) b = yours;
     short_text rest = {""};
-    if (order.last != order.second)
-        rest = text_format(" It is %s as fast as the slowest, %s.",
-                           text_times(lead_of(order.first, order.last).value).text,
-                           machine_of(by->all, order.last)->label.text);
+    if (order.last != b)
+        rest = text_format(" The slowest, %s, takes %s as long as the fastest.",
+                           machine_of(by->all, order.last)->label.text,
+                           text_times(lead_of(a, order.last).value).text);
     document_write(
-        doc, BLOCK_FINDING, "%s, %s.%s %s.",
+        doc, BLOCK_FINDING, "%s, %s. %s. %s%s",
         where == IN_DRAM ? "On large models, with all threads" : "In cache, on one thread",
-        verdict(by->all, order.first, order.second, lead_of(order.first, order.second)).text,
-        rest.text, evidence(order.first, order.second).text);
+        verdict(by->all, a, b, lead_of(a, b)).text, evidence(a, b).text,
+        ratio_is_tie(lead_of(a, b)) ? "" : explanation_of(by->all, where, a, b).text, rest.text);
     return true;
 }
 
@@ -165,4 +169,5 @@ void ranking_table(document *doc, const catalog *all) {
         TABLE_ADD(&grid, text_count(jobs, NULL).text);
     }
     document_table(doc, &grid);
+    explanation_table(doc, all, base, by.shared_jobs);
 }

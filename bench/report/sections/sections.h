@@ -3,11 +3,12 @@
 #ifndef SECTIONS_H
 #define SECTIONS_H
 
-#include "data/catalog.h"
+#include "data/headline.h"
 #include "render/document.h"
+#include "workload.h"
 
-/* outline.c: all of them, in order. `params` is the size to extrapolate to, or 0. */
-void outline_write(document *doc, const catalog *all, uint64_t params);
+/* outline.c: all of them, in order. `model` is the one to extrapolate to, or NULL. */
+void outline_write(document *doc, const catalog *all, const workload *model);
 
 /* overview.c: which machines there are, and whether they did the same work. */
 void overview_findings(document *doc, const catalog *all);
@@ -24,11 +25,22 @@ void ranking_table(document *doc, const catalog *all);
 void comparison_section(document *doc, const catalog *all);
 void comparison_plots(document *doc, const catalog *all);
 
-/* projection.c: a model too large to time. The check exits if no machine ran the main spec in DRAM.
+/* explanation.c: why `a` is faster than `b`; and with three machines or more, each against `base`.
  */
-void projection_check(const catalog *all, uint64_t params);
-void projection_finding(document *doc, const catalog *all, uint64_t params);
-void projection_section(document *doc, const catalog *all, uint64_t params);
+short_text explanation_of(const catalog *all, regime where, const result_row *a,
+                          const result_row *b);
+void explanation_table(document *doc, const catalog *all, const machine *base,
+                       const result_row *const *shared_jobs);
+
+/* scoreboard.c */
+void scoreboard_section(document *doc, const catalog *all);
+
+/* projection.c: a model that was not timed. The check exits if no machine ran the main spec in
+ * DRAM.
+ */
+void projection_check(const catalog *all, const workload *model);
+void projection_finding(document *doc, const catalog *all, const workload *model);
+void projection_section(document *doc, const catalog *all, const workload *model);
 
 /* peers.c: libgradstep against the plugins. */
 void peers_findings(document *doc, const machine *on);
@@ -37,6 +49,11 @@ void peers_section(document *doc, const catalog *all, const machine *on);
 /* sharding.c: scaling over MPI ranks. */
 void sharding_findings(document *doc, const machine *on);
 void sharding_section(document *doc, const catalog *all, const machine *on);
+
+/* Whether the report is about this machine, and so shows its own figures unfolded. */
+static inline bool stands_alone(const catalog *all, const machine *on) {
+    return all->timed_machines <= 1 || on->index < all->own_machines;
+}
 
 /* The file of a machine's own plot: `name`, with the machine's number if there are several. */
 static inline short_text plot_name(const char *name, const catalog *all, const machine *on) {

@@ -38,17 +38,29 @@ static size_t list_variants(row_span sizes, const machine *on, const char **vari
     return count;
 }
 
-/* Without a variant, the ceiling. */
-static void add_sizes(curves *chart, const machine *on, row_span sizes, thread_choice threads,
-                      size_t series, const char *variant) {
-    FOR_EACH_PART(job, sizes, BY_JOB) {
-        const result_row *best = machine_best(on, job.begin, threads);
-        if (!best) continue;
-        result_row wanted = *best;
-        if (variant) wanted.variant = variant;
-        double speed = throughput(span_find(job, &wanted, BY_CASE));
-        curves_add(chart, threads, series, (double)best->params,
-                   variant ? speed : speed / best->ceiling_fraction);
+/* The variant's curve, and above it the limit that applies at each size. */
+static void add_variant(curves *chart, const machine *on, row_span sizes, thread_choice threads,
+                        size_t series, const char *variant) {
+    for (int is_limit = 1; is_limit >= 0; is_limit--) {
+        FOR_EACH_PART(job, sizes, BY_JOB) {
+            const result_row *best = machine_best(on, job.begin, threads);
+            if (!best) continue;
+            result_row wanted = *best;
+            wanted.variant = variant;
+            const result_row *row = span_find(job, &wanted, BY_CASE);
+            /* Where only the ceiling is known, it is one for all variants. */
+            if (!row || (is_limit && !*row->limit && series > 0)) continue;
+            double x = (double)row->params;
+            if (is_limit) {
+                curves_add_limit(chart, threads, series, x,
+                                 throughput(row) / figures_bound(row).fraction);
+                if (series == 0)
+                    chart->series[SERIES_LIMIT] =
+                        text_format("%s", *row->limit ? "its limit" : "ceiling");
+            } else {
+                curves_add(chart, threads, series, x, throughput(row));
+            }
+        }
     }
 }
 
@@ -58,21 +70,22 @@ static void throughput_plot(document *doc, const catalog *all, const machine *on
         .file = plot_name("throughput", all, on),
         .heading = text_format("Throughput of %s against size", row_spec_name(all->main_spec).text),
         .subheading = on->label,
-        .caption = {"Higher is faster. The bands show which cache holds the weights, gradients and "
-                    "state. A curve that meets the ceiling is as fast as moving its bytes allows."},
+        .caption =
+            {"Higher is faster. The bands show which cache holds the weights, gradients and state. "
+             "A dashed line is the limit that applies to the curve below it: flat where the core "
+             "bounds the step, and falling where memory does. Older files have only the memory's "
+             "ceiling."},
     };
     row_span sizes = sizes_of(on, all->main_spec);
     const char *variants[MAX_SERIES];
     size_t count = list_variants(sizes, on, variants);
-    chart.series[SERIES_LIMIT] = text_format("ceiling");
     for (thread_choice threads = ONE_THREAD; threads < THREAD_CHOICES && machine_has(on, threads);
          threads++) {
         chart.texts.panels[threads] = machine_threads_name(on, threads);
         mark_levels(&chart, on, sizes, threads);
-        add_sizes(&chart, on, sizes, threads, SERIES_LIMIT, NULL);
         for (size_t i = count; i-- > 0;) {
             chart.series[i] = text_format("%s", variants[i]);
-            add_sizes(&chart, on, sizes, threads, i, variants[i]);
+            add_variant(&chart, on, sizes, threads, i, variants[i]);
         }
     }
     curves_draw(doc, &chart);
@@ -134,8 +147,8 @@ static void threads_plot(document *doc, const catalog *all, const machine *on) {
     }
     if (chart.count) {
         chart.series[SERIES_LIMIT] = text_format("ideal");
-        curves_add(&chart, 0, SERIES_LIMIT, 1, 1);
-        curves_add(&chart, 0, SERIES_LIMIT, (double)on->all_threads, (double)on->all_threads);
+        curves_add_limit(&chart, 0, 0, 1, 1);
+        curves_add_limit(&chart, 0, 0, (double)on->all_threads, (double)on->all_threads);
     }
     curves_draw(doc, &chart);
 }

@@ -2,6 +2,7 @@
 
 #include "cli.h"
 #include "machine/ranks.h"
+#include "results/row.h"
 
 bench_case *contest_add_case(contest *in, contender who) {
     in->cases = cli_reallocate(in->cases, in->case_count + 1, sizeof(bench_case));
@@ -38,6 +39,25 @@ void contest_name_case(const contest *in, const bench_case *one, char name[CASE_
     snprintf(name, CASE_NAME_BYTES, "%s/%s%s/%.*s/threads:%u", in->spec, one->who.name, team,
              WORKLOAD_LABEL_BYTES + 16, contest_name_workload(in, in->workload->label).text,
              in->threads);
+}
+
+static estimate median_over(const contest *in, const bench_case *one, size_t field,
+                            const bench_case *divisor) {
+    double values[RESULT_MAX_REPETITIONS];
+    for (uint32_t round = 0; round < in->rounds; round++) {
+        memcpy(&values[round], (const char *)&one->samples[round] + field, sizeof(double));
+        if (divisor) values[round] /= divisor->samples[round].seconds;
+    }
+    return statistics_median(values, in->rounds);
+}
+
+estimate contest_median(const contest *in, const bench_case *one, size_t field) {
+    return median_over(in, one, field, NULL);
+}
+
+double contest_median_share(const contest *in, const bench_case *one, size_t field,
+                            const bench_case *of) {
+    return median_over(in, one, field, of).value;
 }
 
 uint64_t contest_working_set_bytes(const contest *in) {

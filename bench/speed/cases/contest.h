@@ -5,9 +5,10 @@
 
 #include "cases/options.h"
 #include "cases/sample.h"
-#include "cases/traffic.h"
 #include "machine/machine.h"
+#include "statistics.h"
 #include "text.h"
+#include "traffic.h"
 
 enum { CASE_NAME_BYTES = GRADSTEP_SPEC_BYTES + WORKLOAD_LABEL_BYTES + 128 };
 
@@ -19,8 +20,9 @@ typedef struct {
     char *reason; /* why it declined */
     uint32_t threads_used;
     uint64_t checksum;
-    uint64_t steps;  /* in one repetition */
-    sample *samples; /* one for each round */
+    double fma_root_share; /* as in gradstep_info */
+    uint64_t steps;        /* in one repetition */
+    sample *samples;       /* one for each round */
 } bench_case;
 
 typedef struct {
@@ -30,8 +32,9 @@ typedef struct {
     data_kind data;
     uint32_t threads;
     traffic flow;
-    reach reached;     /* by all of `threads` */
-    bool is_extension; /* added while the sweep ran */
+    reach reached;      /* by all of `threads` */
+    bool is_extension;  /* added while the sweep ran */
+    bool one_at_a_time; /* memory holds only one case's state, so each repetition makes it anew */
 
     /* Variants from the narrowest, plugins, and once it has run a ceiling for each team size. */
     bench_case *cases;
@@ -53,6 +56,12 @@ void contest_name_case(const contest *in, const bench_case *one, char name[CASE_
 
 /* `label`, with any "+subnormal" or "+unaligned". */
 short_text contest_name_workload(const contest *in, const char *label);
+
+/* The median over the rounds of one field of the samples, and of its ratio to a case's times. */
+#define SAMPLE(field) offsetof(sample, field)
+estimate contest_median(const contest *in, const bench_case *one, size_t field);
+double contest_median_share(const contest *in, const bench_case *one, size_t field,
+                            const bench_case *of);
 
 uint64_t contest_working_set_bytes(const contest *in);
 

@@ -13,16 +13,18 @@ const char *const data_names[] = {"clean", "subnormal", "unaligned", NULL};
 
 static const char help[] =
     "Usage: gradstep-bench [OPTION]...\n"
-    "Checks and times optimizer steps, beside the time that their memory traffic alone takes.\n"
+    "Checks and times optimizer steps, each beside the limit of the hardware that bounds it.\n"
     "Without options it sweeps rules, variants, threads and sizes, in about two minutes.\n"
     "\n"
     "What to time:\n"
+    "  --quick          only the two scores, one core in cache and all cores in DRAM, in 20 s\n"
     "  --rule SPEC      a rule and its options; repeatable (default: every rule)\n"
     "  --variant LIST   scalar, avx2, avx512, neon, or auto for the best (default: all that\n"
     "                   this CPU has; on models, the best)\n"
     "  --threads LIST   thread counts (default: one core, one NUMA node, the whole machine)\n"
     "  --size LIST      parameters in one tensor; K, M and G are powers of 1024\n"
-    "  --model LIST     mlp, resnet20, resnet50, gpt2, or a file with a shape on each line\n"
+    "  --model LIST     mlp, resnet20, resnet50, gpt2, bert-base, llama-3.2-1b, llama-3-8b;\n"
+    "                   a .safetensors file or a folder of shards; a file with a shape a line\n"
     "  --dense          sweep four times as many sizes, for smooth curves\n"
     "  --data LIST      clean (default), subnormal, unaligned\n"
     "  --plugin FILE    also time someone else's optimizer; repeatable\n"
@@ -45,6 +47,7 @@ static const char help[] =
     "  --benchmark_report_aggregates_only, --benchmark_list_tests\n"
     "\n"
     "Examples:\n"
+    "  gradstep-bench --quick\n"
     "  gradstep-bench --rule adam --size 32K,1M,64M --threads 1\n"
     "  gradstep-bench --rule adamw --rule adamw:state=int8 --model gpt2 --out int8.csv\n"
     "  mpirun -n 2 --bind-to none gradstep-bench --rule adamw:clip_norm=1 --model resnet50\n";
@@ -111,7 +114,7 @@ static void add_size(options *asked, const char *text) {
 }
 
 static void add_model(options *asked, const char *text) {
-    add_workload(asked, workload_model(text));
+    add_workload(asked, workload_model("--model", text));
 }
 
 static void add_data(options *asked, const char *text) {
@@ -170,6 +173,7 @@ static const struct option known_options[] = {
     {"threads", required_argument, NULL, 't'},
     {"size", required_argument, NULL, 's'},
     {"model", required_argument, NULL, 'm'},
+    {"quick", no_argument, NULL, 'q'},
     {"dense", no_argument, NULL, 'e'},
     {"data", required_argument, NULL, 'a'},
     {"plugin", required_argument, NULL, 'g'},
@@ -258,6 +262,9 @@ static void apply(options *asked, int letter) {
     case 'e':
         asked->dense = true;
         break;
+    case 'q':
+        asked->quick = true;
+        break;
     case 'c':
         asked->cold = true;
         break;
@@ -295,6 +302,11 @@ void options_parse(options *asked, int count, char **arguments) {
         cli_error("\"%s\" is not an option; lists take commas and no spaces", arguments[optind]);
         cli_exit_with_hint();
     }
+    if (asked->quick && (asked->spec_count || asked->workload_count || asked->threads_count ||
+                         asked->variants || asked->data || asked->dense || asked->cold))
+        cli_exit(CLI_BAD_INPUT,
+                 "--quick times fixed cases, so it can't go with --rule, --variant, --threads, "
+                 "--size, --model, --dense, --data or --cold");
     if (asked->data == 0) asked->data = 1U << DATA_CLEAN;
     if (asked->dense && asked->workload_count > 0)
         cli_exit(CLI_BAD_INPUT, "--dense chooses the sizes, so it can't go with --size or --model");

@@ -21,7 +21,7 @@ typedef struct {
 
     pin_policy pin;
     core_kind cores;
-    bool cold, dense, list, describe;
+    bool cold, dense, quick, list, describe;
     const char *machine, *out;
     uint64_t fingerprint; /* of the arguments, and of the shapes that they name */
 

@@ -1,8 +1,12 @@
 #include "cases/sweep.h"
 
+#include <math.h>
+
+#include "built_in.h"
 #include "cli.h"
 #include "machine/ranks.h"
 #include "platform.h"
+#include "results/scores.h"
 #include "text.h"
 
 /* Sizes go up to the first power of four whose working set is this many last-level caches.
@@ -43,22 +47,22 @@ static void choose_default_workloads(sweep *all, const options *asked) {
     for (uint64_t power = SMALLEST_SIZE; power <= largest_size; power *= 4)
         for (size_t i = 0; i < (asked->dense ? 4U : 1U); i++)
             add_default(all, workload_flat(power * dense_halves[i] / 2));
-    for (size_t i = 0; asked->spec_count == 0 && workload_model_name(i); i++)
-        add_default(all, workload_model(workload_model_name(i)));
+    for (size_t i = 0; asked->spec_count == 0 && i < BUILT_IN_DEFAULTS; i++)
+        add_default(all, workload_model("--model", built_in_name(i)));
 }
 
-static bool is_past_the_sweep(const contest *in) {
+static uint64_t last_size(const gradstep_config *spec, reach reached) {
     uint64_t last = SMALLEST_SIZE;
-    while ((double)last * in->flow.held_bytes <
-           CACHES_TO_EXCEED * (double)in->reached.last_level_bytes)
+    while ((double)last * traffic_of(spec).held_bytes <
+           CACHES_TO_EXCEED * (double)reached.last_level_bytes)
         last *= 4;
-    return !in->workload->is_model && in->workload->params > last;
+    return last;
 }
 
-static unsigned variants_for(const builder *b, gradstep_variant in_spec, bool is_model) {
+static unsigned variants_for(const builder *b, gradstep_variant in_spec, bool only_best) {
     const unsigned automatic = 1U << GRADSTEP_VARIANT_AUTO;
     unsigned chosen = in_spec != GRADSTEP_VARIANT_AUTO ? 1U << in_spec : b->asked->variants;
-    if (chosen == 0) chosen = is_model ? automatic : b->available;
+    if (chosen == 0) chosen = only_best ? automatic : b->available;
     unsigned widest = b->available;
     while (widest & (widest - 1)) widest &= widest - 1;
     return chosen & automatic ? (chosen & ~automatic) | widest : chosen;
@@ -75,26 +79,37 @@ static void enter(const builder *b, contest *in, contender who) {
 }
 
 /* On one rank. Each case has its own state, and so has the ceiling; a plugin may keep it in f32,
- * with a temporary array beside it. Reading out an average takes one more. */
+ * with a temporary array beside it, and reading out its average takes one more. */
 static double memory_needed(const builder *b, const contest *in) {
-    const double plugin_bytes = 4 * sizeof(float), tensor_bytes = 512;
-    double bytes = in->flow.held_bytes + (in->config.average != 0 ? sizeof(float) : 0);
-    FOR_EACH_CASE(one, in)
-        bytes += one->who.kind == CONTENDER_PLUGIN ? plugin_bytes : in->flow.state_bytes;
-    bytes = bytes * (double)in->workload->params +
-            tensor_bytes * (double)(in->workload->tensor_count * in->case_count);
+    const double plugin_bytes = (in->config.average != 0 ? 5 : 4) * sizeof(float),
+                 tensor_bytes = 512;
+    double states = in->flow.state_bytes;
+    FOR_EACH_CASE(one, in) {
+        double own = one->who.kind == CONTENDER_PLUGIN ? plugin_bytes : in->flow.state_bytes;
+        states = in->one_at_a_time ? fmax(states, own) : states + own;
+    }
+    double bytes =
+        (in->flow.held_bytes - in->flow.state_bytes + states) * (double)in->workload->params +
+        tensor_bytes * (double)(in->workload->tensor_count * in->case_count);
     if (b->asked->cold) bytes += (double)contest_evicted_bytes(in);
-    return bytes / ranks_count();
+    return bytes / ranks_count() + 1;
 }
 
 /* Trying the mapping, untouched, also finds a limit on the address space. */
-static bool fits(builder *b, const contest *in) {
-    const double usable_share = 0.95;
-    double needed = memory_needed(b, in) + 1;
+static bool can_have(double bytes, double usable) {
+    void *mapping = bytes <= usable ? gradstep_platform_map((size_t)bytes) : NULL;
+    gradstep_platform_unmap(mapping, (size_t)bytes);
+    return mapping;
+}
+
+static bool fits(builder *b, contest *in) {
+    const double usable_share = 0.97;
     double usable = usable_share * (double)b->host->free_bytes / b->host->host_ranks;
-    void *mapping = needed <= usable ? gradstep_platform_map((size_t)needed) : NULL;
-    gradstep_platform_unmap(mapping, (size_t)needed);
-    if (!ranks_any(!mapping)) return true;
+    in->one_at_a_time = false;
+    in->one_at_a_time = ranks_any(!can_have(memory_needed(b, in), usable));
+    double needed = memory_needed(b, in);
+    bool has_room = can_have(needed, usable);
+    if (!ranks_any(!has_room)) return true;
     if (b->asked->workload_count == 0) {
         if (b->left_out != in->workload)
             TELL("leaving out what doesn't fit in memory at %s", in->workload->label);
@@ -103,12 +118,11 @@ static bool fits(builder *b, const contest *in) {
     }
     char rank[32] = "";
     if (ranks_launched()) snprintf(rank, sizeof rank, " on rank %u", ranks_index());
-    if (!mapping)
-        cli_error(
-            "%s at %s needs %s of memory%s, and %s %s: choose a smaller size or fewer variants",
-            in->spec, in->workload->label, text_bytes(needed).text, rank,
-            needed > usable ? "the most it can have is" : "the system refuses, with",
-            needed > usable ? text_bytes(usable).text : "a limit such as ulimit -v");
+    if (!has_room)
+        cli_error("%s at %s needs %s of memory%s, and %s %s: choose a smaller size", in->spec,
+                  in->workload->label, text_bytes(needed).text, rank,
+                  needed > usable ? "the most it can have is" : "the system refuses, with",
+                  needed > usable ? text_bytes(usable).text : "a limit such as ulimit -v");
     b->is_refused = true;
     return false;
 }
@@ -143,10 +157,15 @@ static void add_spec(builder *b, const workload *load, uint32_t threads, gradste
     gradstep_config_format(&in.config, in.spec, sizeof in.spec);
     in.flow = traffic_of(&in.config);
     in.reached = machine_reach(b->host, in.threads);
-    if (b->asked->workload_count == 0 && is_past_the_sweep(&in)) return;
+    if (b->asked->workload_count == 0 && !load->is_model &&
+        load->params > last_size(&spec, in.reached))
+        return;
     for (in.data = 0; in.data < DATA_KINDS && !b->is_refused; in.data++)
         if (b->asked->data >> in.data & 1)
-            add_contest(b, in, variants_for(b, spec.variant, load->is_model));
+            add_contest(b, in,
+                        variants_for(b, spec.variant,
+                                     load->is_model || (b->asked->quick &&
+                                                        load->params > SCORE_PARAMS_IN_CACHE)));
 }
 
 static void add_specs(builder *b, const workload *load, uint32_t threads) {
@@ -170,6 +189,17 @@ static void add_thread_counts(builder *b, const workload *load) {
     add_specs(b, load, 1);
     if (middle > 1) add_specs(b, load, middle);
     if (all > 1) add_specs(b, load, all);
+}
+
+/* The cases of the two scores. The largest size confirms that the model is in DRAM, and stands in
+ * for it where it isn't. */
+static void add_scores(builder *b, const workload *load) {
+    gradstep_config spec = cli_spec("--rule", SCORE_SPEC);
+    uint32_t threads = b->host->threads_in_all;
+    uint64_t last = last_size(&spec, machine_reach(b->host, threads));
+    if (load->params == SCORE_PARAMS_IN_CACHE) add_spec(b, load, 1, spec);
+    if (load->params == last || strcmp(load->label, SCORE_MODEL) == 0)
+        add_spec(b, load, threads, spec);
 }
 
 /* Ranks with different sweeps would wait for each other forever. A file of shapes, for one, may
@@ -200,7 +230,8 @@ bool sweep_make(sweep *all, const options *asked, const machine *host) {
         if (!ranks_any(!gradstep_variant_available(variant))) b.available |= 1U << variant;
 
     if (asked->workload_count == 0) choose_default_workloads(all, asked);
-    for (size_t i = 0; i < all->default_count; i++) add_thread_counts(&b, &all->defaults[i]);
+    for (size_t i = 0; i < all->default_count; i++)
+        (asked->quick ? add_scores : add_thread_counts)(&b, &all->defaults[i]);
     for (size_t i = 0; i < asked->workload_count; i++) add_thread_counts(&b, &asked->workloads[i]);
     if (b.is_refused) return false;
     if (all->count == 0)

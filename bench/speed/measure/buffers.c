@@ -2,11 +2,11 @@
 
 #include <stdatomic.h>
 
-#include "cases/traffic.h"
 #include "cli.h"
 #include "machine/ranks.h"
 #include "machine/team.h"
 #include "platform.h"
+#include "traffic.h"
 
 /* Where a cut through the whole model falls in a tensor that starts at `first`. */
 static uint64_t cut_in_tensor(uint64_t cut, uint64_t first, uint64_t count) {

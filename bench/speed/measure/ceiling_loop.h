@@ -3,7 +3,7 @@
 #ifndef CEILING_LOOP_H
 #define CEILING_LOOP_H
 
-#include "cases/traffic.h"
+#include "traffic.h"
 
 /* Not zero: some processors skip storing zeros over zeros. */
 enum { CEILING_FILLER = 0x3c };

@@ -129,16 +129,14 @@ static bool judge_sample(const script *test, const runner *own, const shared_buf
     bool is_read = true;
     for (size_t i = 0; i < buffers->tensor_count && is_read; i++) {
         const gradstep_tensor *tensor = &buffers->tensors[i];
-        float *average = NULL;
-        if (test->config.average != 0) {
-            average = cli_allocate(tensor->count, sizeof *average);
-            is_read = own->who.calls->read_average &&
-                      own->who.calls->read_average(own->optimizer, i, average) == 0;
-        }
+        float *copy = NULL;
+        const float *average =
+            test->config.average != 0 ? runner_average(own, i, tensor->count, &copy) : NULL;
+        is_read = average || test->config.average == 0;
         for (size_t at = 0; at < tensor->count - 1; at += stride)
             judge_element(test, tensor, at, average, found);
         judge_element(test, tensor, tensor->count - 1, average, found);
-        free(average);
+        free(copy);
     }
     return is_read;
 }

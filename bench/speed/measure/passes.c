@@ -8,14 +8,18 @@
 #include "measure/rows.h"
 #include "progress.h"
 #include "results/levels.h"
+#include "results/scores.h"
 
-enum { DEFAULT_REPETITIONS = 10, MOST_PASSES = 5, FEWEST_PASSES = 3 };
+enum { MOST_PASSES = 5 };
 
-/* On a slow or a very large machine, the default sweep drops its last passes to end by then. */
-static const double sweep_seconds = 150;
+/* On a slow or a very large machine, a run with no options drops its last passes to end in time. */
+typedef struct {
+    uint32_t repetitions, fewest_passes;
+    double seconds;           /* by which the last pass should end */
+    double extension_seconds; /* that the first may spend on larger sizes than it set out with */
+} budget;
 
-/* What the first pass may spend on larger sizes than it set out with. */
-static const double extension_seconds = 12;
+static const budget sweep_budget = {10, 3, 150, 12}, quick_budget = {40, 1, 19, 3};
 
 static volatile sig_atomic_t is_interrupted;
 
@@ -63,6 +67,7 @@ typedef struct {
     sweep *all;
     const options *asked;
     const machine *host;
+    budget allowed;
     uint32_t number, count, rounds; /* of the pass, from 0; of all passes; in this one */
 } pass_state;
 
@@ -105,11 +110,14 @@ static bool falls_short(const sweep *all, const contest *last, const result_set 
 /* Default sizes follow the caches that the system reports. Where those are too small, this adds
  * larger ones. Contests are appended, so the loop comes to each new one too. */
 static bool extend_into_dram(const pass_state *pass) {
-    double end = progress_clock_seconds() + extension_seconds;
+    double end = progress_clock_seconds() + pass->allowed.extension_seconds;
     result_set rows = rows_collect(pass->all, pass->asked, pass->host, 0);
     bool goes_on = true;
     for (size_t i = 0;
          i < pass->all->count && goes_on && !ranks_any(progress_clock_seconds() > end); i++) {
+        /* The score in cache is no size on the way to DRAM. */
+        if (pass->asked->quick && pass->all->contests[i].workload->params == SCORE_PARAMS_IN_CACHE)
+            continue;
         if (!ranks_any(falls_short(pass->all, &pass->all->contests[i], &rows)) ||
             !sweep_extend(pass->all, i, pass->asked, pass->host))
             continue;
@@ -124,8 +132,9 @@ static bool extend_into_dram(const pass_state *pass) {
 bool passes_run(sweep *all, const options *asked, const machine *host) {
     signal(SIGINT, note_signal);
     signal(SIGTERM, note_signal);
-    uint32_t left = asked->repetitions ? asked->repetitions : DEFAULT_REPETITIONS;
-    pass_state pass = {all, asked, host, .count = left < MOST_PASSES ? left : MOST_PASSES};
+    budget allowed = asked->quick ? quick_budget : sweep_budget;
+    uint32_t left = asked->repetitions ? asked->repetitions : allowed.repetitions;
+    pass_state pass = {all, asked, host, allowed, .count = left < MOST_PASSES ? left : MOST_PASSES};
     bool has_deadline =
         asked->spec_count + asked->workload_count == 0 && !asked->dense && !asked->repetitions;
     /* An emulator's times, and those with emptied caches, show no levels. */
@@ -138,8 +147,8 @@ bool passes_run(sweep *all, const options *asked, const machine *host) {
         if (!run_contests(&pass, 0)) return false;
         if (pass.number == 0 && may_extend && !extend_into_dram(&pass)) return false;
         double now = progress_clock_seconds();
-        bool next_ends_late = ranks_any(now + (now - pass_start) > start + sweep_seconds);
-        if (has_deadline && pass.number + 1 >= FEWEST_PASSES && next_ends_late) break;
+        bool next_ends_late = ranks_any(now + (now - pass_start) > start + allowed.seconds);
+        if (has_deadline && pass.number + 1 >= allowed.fewest_passes && next_ends_late) break;
     }
     progress_clear();
     return !has_failures(all);

@@ -5,6 +5,7 @@
 
 #include "cli.h"
 #include "machine/ranks.h"
+#include "measure/probe.h"
 #include "measure/timer.h"
 #include "progress.h"
 
@@ -104,7 +105,10 @@ static sample time_repetition(stepper *steps, const bench_case *one) {
     sample taken = {0};
     taken.seconds = timer_run(&task, &taken.cpu_seconds);
     taken.own_seconds = steps->own_seconds;
-    taken.is_preempted = ranks_any(has_lost_cpu_since(before, one->threads_used));
+    bool has_lost_cpu = has_lost_cpu_since(before, one->threads_used);
+    if (one->who.kind != CONTENDER_CEILING)
+        taken.cores = probe_cores(steps->own, one->threads_used, steps->bed->buffers.tensor_count);
+    taken.is_preempted = ranks_any(has_lost_cpu);
     return taken;
 }
 
@@ -115,6 +119,7 @@ bool repetition_run(test_bed *bed, bench_case *one, const runner *own) {
     sample taken = time_repetition(&steps, one);
     /* A short one has a fair chance of keeping its CPUs the second time. */
     if (taken.is_preempted && one->steps > 1) taken = time_repetition(&steps, one);
+    one->fma_root_share = runner_info(own).fma_root_share;
     one->samples = cli_reallocate(one->samples, bed->in->rounds + 1, sizeof taken);
     one->samples[bed->in->rounds] = taken;
     return !ranks_any(steps.has_failed);

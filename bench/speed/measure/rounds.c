@@ -25,42 +25,56 @@ static void retire(round_state *at, bench_case *one, gradstep_plugin_status stat
     runner_stop(runner_of(at, one));
 }
 
-static void repeat_case(round_state *at, bench_case *one) {
+/* False if one of our own can't start, which only a lack of memory causes. */
+static bool start_case(round_state *at, bench_case *one) {
+    bool is_plugin = one->who.kind == CONTENDER_PLUGIN;
+    gradstep_config config = at->config;
+    if (one->who.kind == CONTENDER_CEILING) config.threads = one->threads_used;
+    runner *own = runner_of(at, one);
+    if (is_plugin) machine_loosen(at->host, config.threads);
+    gradstep_plugin_status status = runner_start(own, &one->who, &config, &at->bed.buffers);
+    /* A plugin may leave its allocations and its threads to its first step. */
+    if (is_plugin && status == GRADSTEP_PLUGIN_OK) one->who.calls->step(own->optimizer);
+    if (is_plugin) machine_pin(at->host, config.threads);
+    at->grads_may_be_clipped |= is_plugin && at->bed.in->flow.measures_norm;
+
+    if (status == GRADSTEP_PLUGIN_OK)
+        one->threads_used = (uint32_t)ranks_max(runner_info(own).threads);
+    else if (is_plugin)
+        retire(at, one, status, runner_error(own));
+    return status == GRADSTEP_PLUGIN_OK || is_plugin;
+}
+
+static bool repeat_case(round_state *at, bench_case *one) {
+    if (at->bed.in->one_at_a_time && one->status == CASE_RUNNING && !start_case(at, one))
+        return false;
+    if (one->status != CASE_RUNNING) return true;
     /* Gradients that a plugin has clipped in place would spare the next case its clipping. */
     if (at->grads_may_be_clipped) inputs_fill_grads(&at->bed.buffers, &at->bed.grads);
     at->grads_may_be_clipped = one->who.kind == CONTENDER_PLUGIN && at->bed.in->flow.measures_norm;
     if (!repetition_run(&at->bed, one, runner_of(at, one)))
         retire(at, one, GRADSTEP_PLUGIN_FAILED, runner_error(runner_of(at, one)));
+    if (at->bed.in->one_at_a_time) runner_stop(runner_of(at, one));
+    return true;
 }
 
 /* Each round starts with another case, so that none always follows the set-up. */
-static void run_round(round_state *at, bool (*should_stop)(void)) {
+static bool run_round(round_state *at, bool (*should_stop)(void)) {
     contest *in = at->bed.in;
     for (size_t i = 0; i < in->case_count; i++) {
-        bench_case *one = &in->cases[(i + in->rounds) % in->case_count];
-        if (should_stop()) return;
-        if (one->status == CASE_RUNNING) repeat_case(at, one);
+        if (should_stop()) return true;
+        if (!repeat_case(at, &in->cases[(i + in->rounds) % in->case_count])) return false;
     }
     in->rounds++;
+    return true;
 }
 
-/* False if one of our own can't start, which only a lack of memory causes. */
 static bool start_cases(round_state *at, contender_kind kind) {
     FOR_EACH_CASE(one, at->bed.in) {
         if (one->who.kind != kind || one->status != CASE_RUNNING) continue;
-        gradstep_config config = at->config;
-        if (kind == CONTENDER_CEILING) config.threads = one->threads_used;
-        runner *own = runner_of(at, one);
-        gradstep_plugin_status status = runner_start(own, &one->who, &config, &at->bed.buffers);
-        if (status != GRADSTEP_PLUGIN_OK) {
-            if (kind != CONTENDER_PLUGIN) return false;
-            retire(at, one, status, runner_error(own));
-            continue;
-        }
-        one->threads_used = runner_threads(own);
+        if (!start_case(at, one)) return false;
         if (kind == CONTENDER_VARIANT) at->bed.buffers.threads = one->threads_used;
-        /* A plugin may leave its allocations to its first step. */
-        if (kind == CONTENDER_PLUGIN) one->who.calls->step(own->optimizer);
+        if (at->bed.in->one_at_a_time) runner_stop(runner_of(at, one));
     }
     return true;
 }
@@ -107,12 +121,7 @@ static bool set_up(round_state *at) {
     if (ranks_any(!has_memory) || !start_cases(at, CONTENDER_VARIANT)) return false;
     if (in->rounds == 0) check_cases(at);
     fill_buffers(at);
-
-    machine_loosen(at->host, at->config.threads);
     start_cases(at, CONTENDER_PLUGIN);
-    machine_pin(at->host, at->config.threads);
-    at->grads_may_be_clipped = in->flow.measures_norm && at->bed.asked->plugin_count > 0;
-
     if (in->rounds == 0) add_ceilings(in);
     return start_cases(at, CONTENDER_CEILING);
 }
@@ -123,14 +132,15 @@ bool rounds_run(contest *in, uint32_t rounds, const options *asked, const machin
     at.config.threads = machine_pin(host, in->threads);
     at.runners = cli_allocate(2 * in->case_count, sizeof(runner)); /* with their ceilings */
 
-    bool is_set_up = set_up(&at);
-    for (uint32_t round = 0; round < rounds && is_set_up; round++) run_round(&at, should_stop);
-    if (!is_set_up && ranks_index() == 0)
+    bool has_memory = set_up(&at);
+    for (uint32_t round = 0; round < rounds && has_memory; round++)
+        has_memory = run_round(&at, should_stop);
+    if (!has_memory && ranks_index() == 0)
         cli_error("out of memory for %s at %s, so the run ends", in->spec, in->workload->label);
 
     FOR_EACH_CASE(one, in) runner_stop(runner_of(&at, one));
     evictor_close(&at.bed.other_data);
     buffers_close(&at.bed.buffers);
     free(at.runners);
-    return is_set_up;
+    return has_memory;
 }

@@ -6,18 +6,10 @@
 
 #include "cli.h"
 #include "machine/ranks.h"
+#include "measure/limits.h"
 #include "progress.h"
 #include "random.h"
 #include "results/levels.h"
-#include "statistics.h"
-
-/* The median over the rounds of an expression in `round`. */
-#define OVER_ROUNDS(result, in, expression)                                                        \
-    do {                                                                                           \
-        double values[RESULT_MAX_REPETITIONS];                                                     \
-        for (uint32_t round = 0; round < (in)->rounds; round++) values[round] = (expression);      \
-        (result) = statistics_median(values, (in)->rounds);                                        \
-    } while (0)
 
 /* Without the letter, spreadsheets and R would round it. */
 static const char *keep_hexadecimal(result_set *set, uint64_t bits) {
@@ -81,17 +73,18 @@ static void describe_case(result_set *set, result_row *row, const contest *in,
 }
 
 static void add_times(result_set *set, result_row *row, const contest *in, const bench_case *one) {
-    estimate ns;
-    OVER_ROUNDS(ns, in, 1e9 * one->samples[round].seconds / (double)row->params);
+    estimate seconds = contest_median(in, one, SAMPLE(seconds));
+    double scale = 1e9 / (double)row->params;
     row->repetitions = in->rounds;
-    row->ns_per_param = ns.value;
-    row->ns_low = ns.low;
-    row->ns_high = ns.high;
-    row->gb_per_s = row->bytes_per_param / ns.value;
+    row->step_seconds = seconds.value;
+    row->ns_per_param = scale * seconds.value;
+    row->ns_low = scale * seconds.low;
+    row->ns_high = scale * seconds.high;
+    row->gb_per_s = row->bytes_per_param / row->ns_per_param;
 
     char times[RESULT_MAX_REPETITIONS * 12], *end = times;
     for (uint32_t round = 0; round < in->rounds; round++)
-        end += sprintf(end, " %.4g", one->samples[round].seconds / row_step_seconds(row));
+        end += sprintf(end, " %.4g", one->samples[round].seconds / seconds.value);
     row->relative_times = results_keep(set, times + 1);
 }
 
@@ -103,10 +96,9 @@ static void add_ceiling(result_row *row, const contest *in, const bench_case *on
         if (ceiling->who.kind != CONTENDER_CEILING || ceiling->status != CASE_RUNNING ||
             (ceiling->threads_used != one->threads_used && one->who.kind != CONTENDER_PLUGIN))
             continue;
-        estimate fraction;
-        OVER_ROUNDS(fraction, in, ceiling->samples[round].seconds / one->samples[round].seconds);
-        if (fraction.value >= row->ceiling_fraction) continue;
-        row->ceiling_fraction = fraction.value;
+        double fraction = contest_median_share(in, ceiling, SAMPLE(seconds), one);
+        if (fraction >= row->ceiling_fraction) continue;
+        row->ceiling_fraction = fraction;
         fastest = ceiling;
     }
     for (uint32_t round = 0; round < in->rounds; round++)
@@ -115,10 +107,10 @@ static void add_ceiling(result_row *row, const contest *in, const bench_case *on
 
 /* Each host's slowest rank. */
 static const char *describe_hosts(result_set *set, const contest *in, const bench_case *one) {
-    estimate ns;
-    OVER_ROUNDS(ns, in, 1e9 * one->samples[round].own_seconds / (double)in->workload->params);
+    double ns =
+        1e9 * contest_median(in, one, SAMPLE(own_seconds)).value / (double)in->workload->params;
     ranks_gathered all =
-        ranks_gather(RANKS_ALL, &(result_host){ranks_host_leader(), ns.value}, sizeof(result_host));
+        ranks_gather(RANKS_ALL, &(result_host){ranks_host_leader(), ns}, sizeof(result_host));
     result_host *hosts = all.items;
     for (uint32_t rank = 0; rank < all.count; rank++) {
         result_host *leader = &hosts[hosts[rank].first_rank];
@@ -145,6 +137,7 @@ result_set rows_collect(const sweep *all, const options *asked, const machine *h
             describe_case(&set, &row, in, one, host);
             add_times(&set, &row, in, one);
             add_ceiling(&row, in, one);
+            limits_add(&row, in, one);
             row.host_ns_per_param = ranks_launched() ? describe_hosts(&set, in, one) : "";
             results_add(&set, row);
         }

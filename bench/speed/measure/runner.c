@@ -1,12 +1,11 @@
 #include "measure/runner.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "cases/traffic.h"
 #include "cli.h"
 #include "machine/ranks.h"
 #include "progress.h"
+#include "traffic.h"
 
 static double seconds_waited;
 
@@ -20,21 +19,6 @@ static int exchange_norm(void *context, uint64_t *sums, size_t count) {
     return 0;
 }
 
-static gradstep_plugin_status as_plugin_status(gradstep_status status) {
-    return status == GRADSTEP_OK ? GRADSTEP_PLUGIN_OK : GRADSTEP_PLUGIN_FAILED;
-}
-
-/* The library hands out its average without a length, so the tensors are kept beside it. */
-typedef struct {
-    gradstep_optimizer *optimizer;
-    const gradstep_tensor *tensors;
-} library_run;
-
-static void library_destroy(void *run) {
-    gradstep_destroy(((library_run *)run)->optimizer);
-    free(run);
-}
-
 static gradstep_plugin_status library_create(const gradstep_config *config,
                                              const gradstep_tensor *tensors, size_t tensor_count,
                                              void **out) {
@@ -42,22 +26,15 @@ static gradstep_plugin_status library_create(const gradstep_config *config,
     if (gradstep_create(config, tensors, tensor_count, &optimizer) != GRADSTEP_OK)
         return GRADSTEP_PLUGIN_FAILED;
     if (ranks_count() > 1) gradstep_set_norm_exchange(optimizer, exchange_norm, NULL);
-    library_run *run = *out = cli_allocate(1, sizeof *run);
-    *run = (library_run){optimizer, tensors};
+    *out = optimizer;
     return GRADSTEP_PLUGIN_OK;
 }
 
-static gradstep_plugin_status library_step(void *run) {
-    return as_plugin_status(gradstep_step(((library_run *)run)->optimizer));
+static gradstep_plugin_status library_step(void *optimizer) {
+    return gradstep_step(optimizer) == GRADSTEP_OK ? GRADSTEP_PLUGIN_OK : GRADSTEP_PLUGIN_FAILED;
 }
 
-static gradstep_plugin_status library_read_average(void *context, size_t tensor, float *average) {
-    const library_run *run = context;
-    const float *kept = gradstep_get_average(run->optimizer, tensor);
-    if (!kept) return GRADSTEP_PLUGIN_FAILED;
-    memcpy(average, kept, run->tensors[tensor].count * sizeof *kept);
-    return GRADSTEP_PLUGIN_OK;
-}
+static void library_destroy(void *optimizer) { gradstep_destroy(optimizer); }
 
 /* A step that only reports bad gradients sets no message. */
 static const char *library_error(void) {
@@ -66,7 +43,6 @@ static const char *library_error(void) {
 
 static const gradstep_plugin library = {.create = library_create,
                                         .step = library_step,
-                                        .read_average = library_read_average,
                                         .destroy = library_destroy,
                                         .last_error = library_error};
 
@@ -100,9 +76,18 @@ const char *runner_error(const runner *own) {
     return reason && *reason ? reason : "no reason given";
 }
 
-uint32_t runner_threads(const runner *own) {
+gradstep_info runner_info(const runner *own) {
     gradstep_info info = {.threads = own->config.threads};
-    if (own->who.kind == CONTENDER_VARIANT)
-        gradstep_get_info(((library_run *)own->optimizer)->optimizer, 0, &info);
-    return (uint32_t)ranks_max(info.threads);
+    if (own->who.kind == CONTENDER_VARIANT) gradstep_get_info(own->optimizer, 0, &info);
+    return info;
+}
+
+const float *runner_average(const runner *own, size_t tensor, size_t count, float **copy) {
+    if (own->who.kind == CONTENDER_VARIANT) return gradstep_get_average(own->optimizer, tensor);
+    *copy = cli_allocate(count, sizeof **copy);
+    const gradstep_plugin *calls = own->who.calls;
+    return calls->read_average &&
+                   calls->read_average(own->optimizer, tensor, *copy) == GRADSTEP_PLUGIN_OK
+               ? *copy
+               : NULL;
 }

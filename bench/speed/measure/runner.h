@@ -21,8 +21,11 @@ void runner_stop(runner *own);
 /* Why it declined or failed. */
 const char *runner_error(const runner *own);
 
-/* The most threads that it uses on any rank; a plugin is taken to use all that it may. */
-uint32_t runner_threads(const runner *own);
+/* On this rank. Of a plugin only `threads` is known: it is taken to use all that it may. */
+gradstep_info runner_info(const runner *own);
+
+/* A tensor's running average, or NULL. A plugin's is read into *copy, which the caller frees. */
+const float *runner_average(const runner *own, size_t tensor, size_t count, float **copy);
 
 /* The seconds that this rank has spent so far in exchanging norms, mostly waiting for others. */
 double runner_seconds_waited(void);

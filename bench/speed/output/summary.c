@@ -1,7 +1,7 @@
 #include "output/summary.h"
 
 #include "cli.h"
-#include "results/figures.h"
+#include "results/scores.h"
 #include "terminal.h"
 
 enum { MOST_LINES = 64 }; /* beyond these, a sweep shows two of each rule's sizes */
@@ -28,7 +28,7 @@ static bool is_rival(const summary *view, const result_row *column) {
 static void add_head(table *grid, const summary *view, uint64_t threads) {
     TABLE_ROW(grid, ROW_HEAD, text_count(threads, "thread").text, "level");
     for (size_t i = 0; i < view->column_count; i++) TABLE_ADD(grid, view->columns[i]->variant, "");
-    TABLE_ADD(grid, "step", "GB/s");
+    TABLE_ADD(grid, "step", "GHz", "GB/s");
     for (size_t i = 0; i < view->column_count; i++)
         if (is_rival(view, view->columns[i]))
             TABLE_ADD(grid, text_format("vs %s", view->columns[i]->variant).text);
@@ -42,13 +42,16 @@ static void add_line(table *grid, summary *view, row_span setup) {
         result_row wanted = *any;
         wanted.variant = view->columns[i]->variant;
         const result_row *row = span_find(setup, &wanted, BY_CASE);
-        TABLE_ADD(grid, timing_text(timing_of(row)).text,
-                  row ? text_percent(row->ceiling_fraction).text : "");
+        TABLE_ADD(
+            grid, timing_text(timing_of(row)).text,
+            row ? text_format("%s %.3s", text_percent(row->limit_fraction).text, row->limit).text
+                : "");
         view->cells += row != NULL;
         view->noisy_cells += row && figures_is_noisy(row);
     }
     if (!ours) return;
-    TABLE_ADD(grid, text_seconds(row_step_seconds(ours)).text, text_number(ours->gb_per_s).text);
+    TABLE_ADD(grid, text_seconds(row_step_seconds(ours)).text, text_number(ours->ghz).text,
+              text_number(ours->gb_per_s).text);
     for (size_t i = 0; i < view->column_count; i++) {
         if (!is_rival(view, view->columns[i])) continue;
         pairing both = figures_over_variant(view->rows, ours, view->columns[i]->variant);
@@ -118,11 +121,13 @@ void summary_print(FILE *out, const result_set *rows, const sweep *all) {
                     .is_abridged = all->default_count > 0 && all->count > MOST_LINES};
     view.best_variant = figures_best_variant(view.rows);
     for (size_t i = 0; i < rows->count; i++) add_column(&view, &rows->rows[i]);
+    fputc('\n', out);
     if (rows->count)
-        fputs(
-            "\nEach cell: nanoseconds a parameter, and the share of the speed that memory traffic "
-            "alone allows.\nThe columns after them are for the best variant.\n",
-            out);
+        terminal_wrap(
+            out, "",
+            "Each contender has its nanoseconds a parameter, and its speed as a share of the limit "
+            "that bounds it: mem(ory), the div(ider), ari(thmetic) or ove(rhead). The columns "
+            "after them are for the best variant.");
     for (uint64_t threads = 0; (threads = next_threads(view.rows, threads));)
         print_table(out, &view, threads);
 
@@ -135,6 +140,8 @@ void summary_print(FILE *out, const result_set *rows, const sweep *all) {
         fputs("  Most are: is this machine busy, or shared with others?\n", out);
     if (view.has_stand_in) fputs("* over its f32 step, since it declines these formats\n", out);
     if (view.is_abridged) fputs("These are two sizes of each rule; the CSV has them all.\n", out);
+    short_text scores = scores_sentence(view.rows, view.best_variant);
+    if (*scores.text) terminal_wrap(out, "", scores.text);
     span_free(view.rows);
     free(view.columns);
 }

@@ -1,4 +1,4 @@
-#include "cases/traffic.h"
+#include "traffic.h"
 
 #include "reference.h"
 

@@ -27,6 +27,11 @@ typedef struct {
 
 traffic traffic_of(const gradstep_config *config);
 
+/* Whether arrays of this size leave the system enough of a machine's memory. */
+static inline bool traffic_fits(double held_bytes, uint64_t memory_bytes) {
+    return held_bytes <= 0.9 * (double)memory_bytes;
+}
+
 /* Where an array starts in a mapping whose earlier ones end at `end`. Arrays that start at the same
  * place in a page fight over cache sets, so these are staggered as the library's own are. */
 size_t traffic_array_start(stream_kind array, size_t end);

@@ -1,0 +1,16 @@
+/* The tensors of well-known models, in the order in which PyTorch lists them. */
+#ifndef BUILT_IN_H
+#define BUILT_IN_H
+
+#include "shapes.h"
+
+/* The default sweep runs the first of them, which fit any machine. */
+enum { BUILT_IN_DEFAULTS = 4 };
+
+/* NULL past the last one. */
+const char *built_in_name(size_t index);
+
+/* The caller frees its counts. */
+shape_list built_in_shapes(size_t index);
+
+#endif

@@ -1,0 +1,93 @@
+/* The limits of the hardware: which one bounds a row, and how much memory a case may take. */
+#include <getopt.h>
+#include <math.h>
+
+#include "cli.h"
+#include "measure/limits.h"
+#include "measure/passes.h"
+#include "measure/rows.h"
+#include "suites.h"
+
+/* A step of 1,000 parameters in a microsecond, on a core at 4 GHz. Times are in nanoseconds. */
+static void assert_limit(const char *spec, double fma_root_share, double ceiling_fraction,
+                         core_speeds ns, const char *name, double fraction) {
+    sample taken = {.seconds = 1e-6,
+                    .cores = {4, 1e-9 * ns.fma_seconds, 1e-9 * ns.root_seconds,
+                              1e-9 * ns.quotient_seconds, 1e-9 * ns.store_seconds,
+                              1e-9 * ns.region_seconds, 1e-9 * ns.call_seconds}};
+    contest in = {.config = cli_spec("spec", spec), .rounds = 1};
+    in.flow = traffic_of(&in.config);
+    result_row row = {.params = 1000,
+                      .ranks = 1,
+                      .threads_used = 1,
+                      .ns_per_param = 1,
+                      .ceiling_fraction = ceiling_fraction};
+    limits_add(&row, &in, &(bench_case){.samples = &taken, .fma_root_share = fma_root_share});
+    assert_string_equal(row.limit, name);
+    assert_true(fabs(row.limit_fraction - fraction) < 1e-9 && row.cycles_per_param == 4);
+}
+
+static void the_slowest_unit_bounds_a_row(void **state) {
+    (void)state;
+    core_speeds core = {
+        .fma_seconds = 0.1, .root_seconds = 0.6, .quotient_seconds = 0.3, .store_seconds = 0.05};
+    assert_limit("adam", 0, 0.37, core, "divider", 0.9);
+    assert_limit("adam", 0.25, 0.37, core, "divider", 0.75);
+    assert_limit("adam", 0, 0.98, core, "memory", 0.98);
+    assert_limit("sgd", 0, 0.1, core, "arithmetic", 0.2);
+    core.store_seconds = 0.4;
+    assert_limit("momentum", 0, 0.1, core, "arithmetic", 0.8);
+    core.call_seconds = 700;
+    assert_limit("sgd", 0, 0.1, core, "overhead", 0.7);
+    core.call_seconds = 0;
+    core.region_seconds = 500;
+    assert_limit("sgd", 0, 0.6, core, "overhead", 0.9);
+}
+
+/* The checksum of a case on a machine with this much free memory; "" if it is refused. */
+static short_text checksum_within(double free_bytes, bool one_at_a_time) {
+    char words[][32] = {"bench",         "--rule=adamw:average=0.9",  "--size=64K",
+                        "--threads=1",   "--benchmark_repetitions=6", "--benchmark_min_time=1x",
+                        "--variant=auto"};
+    char *arguments[] = {words[0], words[1], words[2], words[3],
+                         words[4], words[5], words[6], NULL};
+    options asked;
+    optind = 1;
+    options_parse(&asked, 7, arguments);
+    machine host;
+    assert_true(machine_open(&host, PIN_NONE, CORES_ANY));
+    host.free_bytes = (uint64_t)free_bytes;
+    sweep all;
+    short_text checksum = {""};
+    if (sweep_make(&all, &asked, &host)) {
+        assert_true(all.contests->one_at_a_time == one_at_a_time &&
+                    passes_run(&all, &asked, &host));
+        result_set rows = rows_collect(&all, &asked, &host, 0);
+        assert_true(rows.count == 1 && rows.rows->repetitions == 6 &&
+                    rows.rows->ceiling_fraction > 0);
+        checksum = text_format("%s", rows.rows->checksum);
+        results_free(&rows);
+    }
+    sweep_free(&all);
+    machine_close(&host);
+    options_free(&asked);
+    return checksum;
+}
+
+static void a_model_that_fits_can_be_timed(void **state) {
+    (void)state;
+    const double held_bytes = 20 * 65536, just_fits = ceil(held_bytes / 0.9);
+    assert_true(traffic_fits(held_bytes, (uint64_t)just_fits) &&
+                !traffic_fits(held_bytes, (uint64_t)just_fits - 2));
+    short_text roomy = checksum_within(2 * held_bytes, false);
+    assert_true(*roomy.text);
+    /* An idle system holds a few percent of its memory. */
+    assert_string_equal(checksum_within(0.95 * just_fits, true).text, roomy.text);
+    assert_string_equal(checksum_within(held_bytes, true).text, "");
+}
+
+int test_limits(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_slowest_unit_bounds_a_row),
+                                       cmocka_unit_test(a_model_that_fits_can_be_timed)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

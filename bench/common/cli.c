@@ -111,6 +111,14 @@ gradstep_config cli_spec(const char *option, const char *text) {
     cli_exit(CLI_BAD_INPUT, "%s %s: %s", option, text, gradstep_last_error());
 }
 
+void cli_regex(const char *option, const char *text, regex_t *compiled) {
+    int error = regcomp(compiled, text, REG_EXTENDED | REG_NOSUB);
+    if (error == 0) return;
+    char reason[128];
+    regerror(error, compiled, reason, sizeof reason);
+    cli_exit(CLI_BAD_INPUT, "%s can't be \"%s\": %s", option, text, reason);
+}
+
 size_t cli_choice(const char *option, const char *text, const char *const *names) {
     for (size_t i = 0; names[i]; i++)
         if (strcasecmp(text, names[i]) == 0) return i;

@@ -3,6 +3,7 @@
 #define CLI_H
 
 #include <gradstep.h>
+#include <regex.h>
 #include <stdio.h>
 
 /* Exit statuses besides 0: a failed run or check; bad usage or input. */
@@ -39,6 +40,9 @@ FILE *cli_open_input(const char *path, const char **name);
 uint64_t cli_count(const char *option, const char *text, uint64_t lowest, uint64_t highest);
 double cli_number(const char *option, const char *text, double lowest, double highest);
 gradstep_config cli_spec(const char *option, const char *text);
+
+/* Compiles an extended regular expression that only tests for a match. The caller calls regfree. */
+void cli_regex(const char *option, const char *text, regex_t *compiled);
 
 /* The index of `text`, in any letter case, among `names`, which end with NULL. */
 size_t cli_choice(const char *option, const char *text, const char *const *names);

@@ -57,7 +57,8 @@ static int write_document(document *doc, const request *asked, const catalog *ba
     int status = 0;
     document_begin(doc);
     if (asked->baseline_count) {
-        status = gate_judge(doc, baseline, all, asked->max_percent);
+        status = gate_judge(doc, baseline, all, (narrowing){asked->only, asked->only_common},
+                            asked->max_percent);
     } else if (model && doc->kind == DOCUMENT_TERMINAL) {
         projection_section(doc, all, model);
     } else if (asked->among && doc->kind == DOCUMENT_TERMINAL) {
@@ -111,7 +112,6 @@ int main(int argc, char **argv) {
     catalog_free(&baseline);
     results_free(&rows);
     results_free(&old_rows);
-    free(asked.baselines);
-    free(asked.model.counts);
+    request_free(&asked);
     return cli_end(status);
 }

@@ -24,8 +24,10 @@ static const char help[] =
     "  --plots FOLDER          also write each plot as a file\n"
     "  --plot-format FORMAT    svg (default), png, or gp: a gnuplot script with its data\n"
     "  --baseline FILE         exit 1 if the FILEs are slower than this one, or a checksum\n"
-    "                          changed; repeat it to pool several runs\n"
+    "                          changed; 2 if not all of its cases can be judged. Repeatable\n"
     "  --max-slowdown PERCENT  what the gate lets pass (10)\n"
+    "  --only REGEX            gate only the cases whose names match, as in adam/avx2/.*\n"
+    "  --common                gate only the cases that both sides have\n"
     "  --help, --version\n\n"
     "Examples:\n"
     "  gradstep-report results/*.csv --html report.html\n"
@@ -59,13 +61,19 @@ static const char *parse_variant(const char *text) {
     return names[cli_choice("--variant", text, names)];
 }
 
+static void set_only(request *asked, const char *pattern) {
+    if (asked->only) cli_exit(CLI_BAD_INPUT, "--only is given twice: join the patterns with |");
+    asked->only = cli_allocate(1, sizeof *asked->only);
+    cli_regex("--only", pattern, asked->only);
+}
+
 static void check_request(const request *asked) {
     if (!*asked->files) {
         cli_error("name at least one results file, from gradstep-bench");
         cli_exit_with_hint();
     }
-    if (!asked->baseline_count && !isnan(asked->max_percent))
-        cli_exit(CLI_BAD_INPUT, "--max-slowdown needs --baseline FILE");
+    if (!asked->baseline_count && (!isnan(asked->max_percent) || asked->only || asked->only_common))
+        cli_exit(CLI_BAD_INPUT, "--max-slowdown, --only and --common need --baseline FILE");
     if (asked->baseline_count && (asked->model.params || asked->rule || asked->plot_folder ||
                                   asked->among || asked->variant || asked->csv))
         cli_exit(
@@ -89,6 +97,8 @@ request request_parse(int argc, char **argv) {
                                             {"plot-format", required_argument, NULL, 'f'},
                                             {"baseline", required_argument, NULL, 'b'},
                                             {"max-slowdown", required_argument, NULL, 'm'},
+                                            {"only", required_argument, NULL, 'y'},
+                                            {"common", no_argument, NULL, 'k'},
                                             {"help", no_argument, NULL, 'h'},
                                             {"version", no_argument, NULL, 'V'},
                                             {0}};
@@ -126,6 +136,12 @@ request request_parse(int argc, char **argv) {
         case 'm':
             asked.max_percent = cli_number("--max-slowdown", optarg, 0, 1e6);
             break;
+        case 'y':
+            set_only(&asked, optarg);
+            break;
+        case 'k':
+            asked.only_common = true;
+            break;
         case 'h':
             fputs(help, stdout);
             exit(cli_end(0));
@@ -141,4 +157,11 @@ request request_parse(int argc, char **argv) {
     if (isnan(asked.max_percent)) asked.max_percent = 10;
     if (!asked.plot_format) asked.plot_format = "svg";
     return asked;
+}
+
+void request_free(request *asked) {
+    if (asked->only) regfree(asked->only);
+    free(asked->only);
+    free(asked->baselines);
+    free(asked->model.counts);
 }

@@ -147,6 +147,9 @@ static bool check_row(csv_reader *reader, result_row *row) {
         return csv_reader_fail(reader, "machine, rule, variant and workload may not be empty");
     if (!row->params || !row->threads || !row->ranks)
         return csv_reader_fail(reader, "params, threads and ranks must be at least 1");
+    if (row->arithmetic > RESULT_MAX_ARITHMETIC)
+        return csv_reader_fail(reader, "arithmetic is over %d", RESULT_MAX_ARITHMETIC);
+    if (row->arithmetic == 0) row->arithmetic = 1; /* before the column */
     return check_times(reader, row);
 }
 

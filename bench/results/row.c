@@ -71,6 +71,9 @@ const result_column result_columns[RESULT_COLUMNS] = {
     {FIELD(fma_cycles), RESULT_NUMBER, false},
     {FIELD(root_cycles), RESULT_NUMBER, false},
     {FIELD(quotient_cycles), RESULT_NUMBER, false},
+    {FIELD(ceiling_low), RESULT_NUMBER, false},
+    {FIELD(ceiling_high), RESULT_NUMBER, false},
+    {FIELD(arithmetic), RESULT_COUNT, false},
 };
 
 struct kept_text {

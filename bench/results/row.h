@@ -7,7 +7,7 @@
 
 #include "text.h"
 
-enum { RESULT_FORMAT = 2, RESULT_MAX_REPETITIONS = 1000 };
+enum { RESULT_FORMAT = 2, RESULT_MAX_REPETITIONS = 1000, RESULT_MAX_ARITHMETIC = 63 };
 
 /* Where a step's arrays are. A size between two levels belongs to neither. */
 typedef enum {
@@ -59,6 +59,8 @@ typedef struct {
     const char *limit; /* "memory", "divider", "arithmetic" or "overhead" */
     double limit_fraction;
     double fma_cycles, root_cycles, quotient_cycles; /* for one number, on the row's variant */
+    double ceiling_low, ceiling_high;                /* the interval of ceiling_fraction */
+    uint64_t arithmetic; /* its revision: checksums of two revisions differ */
 
     /* No columns: where the row stood among all that were read, and which machine it is from. */
     const char *file;
@@ -112,7 +114,7 @@ typedef struct {
     bool required; /* a file must have this column */
 } result_column;
 
-enum { RESULT_COLUMNS = 55 };
+enum { RESULT_COLUMNS = 58 };
 extern const result_column result_columns[RESULT_COLUMNS];
 
 /* A failed write shows in the stream's error flag. */

@@ -11,12 +11,23 @@ scale() {
         $c["ns_per_param"] *= t; $c["ns_low"] *= t; $c["ns_high"] *= t; $c["ceiling_fraction"] /= s }'
 }
 
-# Every row's time and its ceiling's are each off by up to a fifth.
-noisy() { scale "BEGIN { srand($1) } 1" "0.8 + 0.4 * rand()" "t / (0.8 + 0.4 * rand())"; }
+# In cache, a row's time and its ceiling's are each off by up to a fifth. In DRAM the two move
+# together, by up to 2×, as a shared host's bandwidth does.
+noisy() {
+    scale "BEGIN { srand($1) } "'$c["level"] != "DRAM"' "0.8 + 0.4 * rand()" "t / (0.8 + 0.4 * rand())" |
+        scale "BEGIN { srand($1) } "'$c["level"] == "DRAM"' "0.7 + 0.7 * rand()" "0.97 + 0.06 * rand()"
+}
 
 kernel='$c["rule"] == "sgd" && $c["variant"] == "avx2"'
 
 gate() { run "$1" --baseline old.csv --max-slowdown "${2:-10}" new.csv; }
+
+fails_for() {
+    made_up cores=64 | noisy 1 >old.csv
+    made_up cores=64 | noisy 2 | scale "$1" "${3:-1.5}" t >new.csv
+    gate 1
+    has out "FAILED: slower: $2"
+}
 
 noise_passes_and_a_slower_kernel_fails() {
     for seed in 1 2 3 4 5; do
@@ -29,70 +40,124 @@ noise_passes_and_a_slower_kernel_fails() {
     done
 }
 
+a_slowdown_along_any_one_line_fails() {
+    fails_for '$c["workload"] == "gpt2"' "every rule for gpt2."
+    fails_for '$c["workload"] == "gpt2"' "every rule for gpt2." 100
+    fails_for '$c["level"] == "DRAM"' "every rule in DRAM"
+    fails_for '$c["level"] == "DRAM"' "every rule in DRAM" 5
+    fails_for '$c["level"] == "L1"' "every rule in L1"
+    fails_for '$c["threads"] == 16' "every rule with 16 threads."
+    fails_for '$c["options"] ~ /int8/' "adam:state=int8." 1.9
+    fails_for '$c["variant"] == "scalar"' "every rule on scalar."
+    fails_for "$kernel"' && $c["level"] == "L2"' "sgd on avx2 in L2."
+    fails_for 1 "every rule."
+}
+
+one_case_fails_if_it_stands_out_from_the_noise() {
+    made_up >old.csv
+    made_up | scale "$kernel"' && $c["params"] == 4096 && $c["threads"] == 1' 2 t >new.csv
+    gate 1
+    has out "FAILED: slower: sgd for 4K on avx2 with 1 thread."
+    made_up spread=0.2 | scale "$kernel"' && $c["params"] == 4096 && $c["threads"] == 1' 2 t >new.csv
+    gate 0
+    made_up spread=0.4 | scale "$kernel"' && $c["level"] == "L2"' 2.2 t >new.csv
+    gate 0
+    has out "sgd on avx2 in L2 within noise"
+}
+
 the_limit_is_the_users() {
     made_up >old.csv
     made_up | scale "$kernel" 1.3 1.3 >new.csv
     gate 0 31
     gate 1 29
-    has out "sgd avx2 SLOWER 18 +30.0% 0.0% -23.1%"
-    has out "sgd scalar ok 18 +0.0% 0.0% +0.0%"
+    has out "sgd on avx2 SLOWER 18 +30.0% -23.1%"
 }
 
 both_time_and_share_must_worsen() {
     made_up >old.csv
     made_up | scale 1 1.5 1 >new.csv
     gate 0
-    has out "the ceiling slowed too"
-    made_up | scale 1 1 1.5 >new.csv
+    made_up | scale '$c["level"] != "DRAM"' 1 1.5 >new.csv
     gate 0
+    # The memory got faster, and the step didn't.
+    made_up | scale '$c["level"] == "DRAM"' 1 1.5 >new.csv
+    gate 1
+    made_up | scale '$c["level"] == "DRAM"' 5 1 >new.csv
+    gate 2
+    has out "the machine itself was several times slower, for every rule in DRAM"
 }
 
-one_disturbed_size_decides_nothing() {
+a_step_that_loses_its_threads_fails() {
     made_up >old.csv
-    made_up | scale '$c["params"] == 4096' 20 20 >new.csv
-    gate 0
+    made_up | scale '$c["threads_used"] > 1' 2 1 | edit '{ $c["threads_used"] = 1 }' >new.csv
+    gate 1
+    has out "every rule with 4 threads"
 }
 
 medians_raised_by_other_programs_decide_nothing() {
     made_up >old.csv
-    made_up | edit '{ $c["ns_per_param"] *= 3; $c["ns_high"] *= 9; $c["ceiling_fraction"] /= 2 }' >new.csv
+    made_up | edit '$c["level"] != "DRAM" { $c["ns_per_param"] *= 3; $c["ns_high"] *= 9; $c["ceiling_fraction"] /= 2 }' >new.csv
     gate 0
 }
 
-a_change_within_the_runs_scatter_is_noise() {
-    made_up >old.csv
-    made_up | scale 1 'int(NR / 2) % 2 ? 2 : 0.7' t >new.csv
-    gate 0
-    has out "ok: within noise"
-    has out "the noise is above the limit"
-}
-
-a_slowdown_in_cache_alone_fails() {
-    made_up >old.csv
-    made_up | scale "$kernel"' && $c["level"] ~ /L[12]/' 2 2 >new.csv
-    gate 1
-}
-
-a_changed_checksum_fails() {
+a_changed_checksum_fails_within_one_arithmetic() {
     made_up >old.csv
     made_up | edit "$kernel"' && $c["params"] == 4096 { $c["checksum"] = "x0bad" }' >new.csv
     gate 1
-    has out "sgd, 4K avx2 1 thread"
+    has out "sgd/avx2/4K/threads:1"
     has out "the checksum changed in 2 cases"
+    sed -e '1s/$/,arithmetic/' -e '2,$s/$/,2/' new.csv >revised.csv
+    run 0 --baseline old.csv revised.csv
+    has out "78 cases were not compared"
+    run 0 old.csv revised.csv
+    has out "compared only within each"
+    scale "$kernel" 1.5 t <revised.csv >new.csv
+    gate 1
+}
+
+a_missing_case_is_no_pass_unless_left_out() {
+    made_up >old.csv
+    made_up | grep -v ,scalar, >new.csv
+    gate 2
+    has out "lacks 36 cases"
+    has out "adam/scalar/1K/threads:1"
+    lacks out Passed
+    run 0 --baseline old.csv new.csv --common
+    run 0 --baseline old.csv new.csv --only /avx2/
+    run 2 --baseline old.csv new.csv --only ^sgd/
+    made_up | grep -v ,avx2, >new.csv
+    gate 2
+    made_up | sed 4q >new.csv
+    gate 2
+    made_up | sed 4q | scale 1 3 3 >new.csv
+    gate 1
+    run 2 --baseline old.csv new.csv --only '('
+}
+
+a_size_that_the_sweep_added_may_be_missing() {
+    made_up | sed -e '1s/$/,extended/' -e '/,67108864,/s/$/,1/' >old.csv
+    made_up largest=16777216 >new.csv
+    gate 0
 }
 
 judging_nothing_is_an_error() {
     made_up | grep -v ,sgd, >old.csv
     made_up | grep -v ,adam, >new.csv
-    gate 2
-    has err "no cases in common"
-    made_up | sed 2q >new.csv
-    gate 2
-    has err "at least 3 cases"
-    made_up | sed 2q | scale 1 3 3 >new.csv
-    gate 1
+    run 2 --baseline old.csv new.csv --common
+    has out "no cases in common"
+    made_up >old.csv
+    run 2 --baseline old.csv old.csv --only nothing
     made_up emulated=1 >new.csv
     gate 2
+    has out "emulator"
+}
+
+other_hardware_is_called_that() {
+    cp "$here/../../results/zen-4-2-cores.csv" old.csv
+    cp "$here/../../results/zen-1-2-cores.csv" new.csv
+    gate 2
+    has out "different hardware (32.0 MiB of L3, then 8.00 MiB of L3)"
+    lacks out "FAILED"
 }
 
 machines_are_matched_by_name_only_when_several() {
@@ -102,11 +167,15 @@ machines_are_matched_by_name_only_when_several() {
     { made_up name=a && made_up name=b | scale 1 2 2; } >old.csv
     { made_up name=b | scale 1 2 2 && made_up name=a; } >new.csv
     gate 0
+    made_up name=a >new.csv
+    gate 2
+    has out "lacks 78 cases"
 }
 
-check noise_passes_and_a_slower_kernel_fails the_limit_is_the_users \
-    both_time_and_share_must_worsen one_disturbed_size_decides_nothing \
-    medians_raised_by_other_programs_decide_nothing a_change_within_the_runs_scatter_is_noise \
-    a_slowdown_in_cache_alone_fails \
-    a_changed_checksum_fails judging_nothing_is_an_error \
-    machines_are_matched_by_name_only_when_several
+check a_step_that_loses_its_threads_fails \
+    noise_passes_and_a_slower_kernel_fails a_slowdown_along_any_one_line_fails \
+    one_case_fails_if_it_stands_out_from_the_noise the_limit_is_the_users \
+    both_time_and_share_must_worsen medians_raised_by_other_programs_decide_nothing \
+    a_changed_checksum_fails_within_one_arithmetic a_missing_case_is_no_pass_unless_left_out \
+    a_size_that_the_sweep_added_may_be_missing judging_nothing_is_an_error \
+    other_hardware_is_called_that machines_are_matched_by_name_only_when_several

@@ -51,7 +51,7 @@ letter_case_makes_no_new_name() {
     { made_up name=a && made_up name=b; } >old.csv
     tr '[:lower:]' '[:upper:]' <old.csv >new.csv
     run 0 --baseline old.csv new.csv
-    has out "0 only in the baseline, 0 only in the new run"
+    has out "156 cases in common"
 }
 
 refuses() {

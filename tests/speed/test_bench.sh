@@ -136,6 +136,15 @@ test_no_run_overwrites_another() {
     same "$(find results -name 'my-box-*.csv' | wc -l)" 2
 }
 
+test_runs_that_end_together_get_a_file_each() {
+    local run
+    for run in 1 2 3 4 5 6 7 8; do
+        "${wrapper[@]}" "$bench" "${briefly[@]}" "${small[@]}" --machine box >"out$run" &
+    done
+    wait
+    same "$(cat results/box-*.csv | grep -c ,adam,)" 8
+}
+
 test_a_wrong_plugin_gets_no_timing() {
     for fault in beta2 create late; do
         FAULT=$fault expect 1 "${small[@]}" --plugin "$plugin" --out r.csv --benchmark_out r.json

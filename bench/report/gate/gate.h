@@ -2,10 +2,12 @@
 #ifndef GATE_H
 #define GATE_H
 
-#include "data/catalog.h"
+#include "gate/changes.h"
 #include "render/document.h"
 
-/* Writes the verdict and returns the exit status. */
-int gate_judge(document *doc, const catalog *baseline, const catalog *fresh, double max_percent);
+/* Writes the verdict, and returns the exit status: CLI_FAILED for a regression, and otherwise
+ * CLI_BAD_INPUT unless every case of the baseline was judged. */
+int gate_judge(document *doc, const catalog *baseline, const catalog *fresh, narrowing wanted,
+               double max_percent);
 
 #endif

@@ -13,24 +13,35 @@ typedef struct {
 static checksum_tally tally_checksums(const catalog *all) {
     checksum_tally tally = {0};
     FOR_EACH_PART(job, all->rows, BY_JOB) {
-        const result_row *first = NULL, *odd = NULL, *last = NULL;
+        const result_row *firsts[RESULT_MAX_ARITHMETIC + 1] = {0}, *odd = NULL;
+        bool is_compared = false, is_across_machines = false;
         FOR_EACH_ROW(row, job) {
+            const result_row *first = firsts[row->arithmetic];
             if (!*row->checksum) continue;
-            if (!first) first = row;
+            if (!first) {
+                firsts[row->arithmetic] = row;
+                continue;
+            }
+            is_compared = true;
+            is_across_machines |= row->machine_index != first->machine_index;
             if (!odd && strcmp(row->checksum, first->checksum) != 0) odd = row;
-            last = row;
         }
-        if (last == first) continue;
-        tally.compared++;
-        tally.across_machines += last->machine_index != first->machine_index;
+        tally.compared += is_compared;
+        tally.across_machines += is_across_machines;
         if (!odd || tally.mismatches++ >= MISMATCHES_SHOWN) continue;
-        tally.pairs[tally.mismatches - 1][0] = first;
+        tally.pairs[tally.mismatches - 1][0] = firsts[odd->arithmetic];
         tally.pairs[tally.mismatches - 1][1] = odd;
     }
     return tally;
 }
 
 static void checksum_finding(document *doc, const catalog *all) {
+    bool has_revisions = false;
+    FOR_EACH_ROW(row, all->rows) has_revisions |= row->arithmetic != all->rows.begin->arithmetic;
+    if (has_revisions)
+        document_write(doc, BLOCK_FINDING,
+                       "These runs have several revisions of gradstep's arithmetic, which round "
+                       "differently. Checksums are compared only within each.");
     checksum_tally tally = tally_checksums(all);
     if (tally.mismatches)
         document_write(doc, BLOCK_FINDING,

@@ -55,9 +55,9 @@ estimate contest_median(const contest *in, const bench_case *one, size_t field) 
     return median_over(in, one, field, NULL);
 }
 
-double contest_median_share(const contest *in, const bench_case *one, size_t field,
-                            const bench_case *of) {
-    return median_over(in, one, field, of).value;
+estimate contest_median_share(const contest *in, const bench_case *one, size_t field,
+                              const bench_case *of) {
+    return median_over(in, one, field, of);
 }
 
 uint64_t contest_working_set_bytes(const contest *in) {

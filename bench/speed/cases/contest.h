@@ -60,8 +60,8 @@ short_text contest_name_workload(const contest *in, const char *label);
 /* The median over the rounds of one field of the samples, and of its ratio to a case's times. */
 #define SAMPLE(field) offsetof(sample, field)
 estimate contest_median(const contest *in, const bench_case *one, size_t field);
-double contest_median_share(const contest *in, const bench_case *one, size_t field,
-                            const bench_case *of);
+estimate contest_median_share(const contest *in, const bench_case *one, size_t field,
+                              const bench_case *of);
 
 uint64_t contest_working_set_bytes(const contest *in);
 

@@ -137,12 +137,8 @@ static void set_filter(options *asked, const char *text) {
     if (asked->has_filter) regfree(&asked->filter);
     asked->filter_excludes = *text == '-';
     const char *pattern = *text == '\0' || strcmp(text, "all") == 0 ? "." : text;
-    int error = regcomp(&asked->filter, pattern + asked->filter_excludes, REG_EXTENDED | REG_NOSUB);
-    asked->has_filter = error == 0;
-    if (error == 0) return;
-    char reason[128];
-    regerror(error, &asked->filter, reason, sizeof reason);
-    cli_exit(CLI_BAD_INPUT, "--benchmark_filter can't be \"%s\": %s", text, reason);
+    cli_regex("--benchmark_filter", pattern + asked->filter_excludes, &asked->filter);
+    asked->has_filter = true;
 }
 
 static void set_min_time(options *asked, char *text) {

@@ -39,14 +39,16 @@ void limits_add(result_row *row, const contest *in, const bench_case *one) {
     /* All of these are shares of the step's time, paired within rounds. */
     operations count = count_operations(in, one->fma_root_share);
     double each = (double)row->params / (double)(row->ranks * row->threads_used);
-    double region = contest_median_share(in, one, SAMPLE(cores.region_seconds), one);
-    double calls = contest_median_share(in, one, SAMPLE(cores.call_seconds), one);
-    double roots = count.roots * contest_median_share(in, one, SAMPLE(cores.root_seconds), one);
+    double region = contest_median_share(in, one, SAMPLE(cores.region_seconds), one).value;
+    double calls = contest_median_share(in, one, SAMPLE(cores.call_seconds), one).value;
+    double roots =
+        count.roots * contest_median_share(in, one, SAMPLE(cores.root_seconds), one).value;
     double quotients =
-        count.quotients * contest_median_share(in, one, SAMPLE(cores.quotient_seconds), one);
+        count.quotients * contest_median_share(in, one, SAMPLE(cores.quotient_seconds), one).value;
     double products =
-        count.products * contest_median_share(in, one, SAMPLE(cores.fma_seconds), one);
-    double stores = count.stores * contest_median_share(in, one, SAMPLE(cores.store_seconds), one);
+        count.products * contest_median_share(in, one, SAMPLE(cores.fma_seconds), one).value;
+    double stores =
+        count.stores * contest_median_share(in, one, SAMPLE(cores.store_seconds), one).value;
 
     /* The ceiling starts its threads too. */
     const struct {

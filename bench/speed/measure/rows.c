@@ -44,6 +44,7 @@ static result_row describe_run(result_set *set, const options *asked, const mach
                         .date = results_keep(set, date),
                         .run = keep_hexadecimal(set, random_bits(&name)),
                         .version = gradstep_version(),
+                        .arithmetic = 1,
                         .compiler = COMPILER};
 }
 
@@ -91,14 +92,16 @@ static void add_times(result_set *set, result_row *row, const contest *in, const
 /* Nothing says how many threads a plugin really uses, so it is held to the fastest ceiling. */
 static void add_ceiling(result_row *row, const contest *in, const bench_case *one) {
     const bench_case *fastest = one;
-    row->ceiling_fraction = NAN;
+    row->ceiling_fraction = row->ceiling_low = row->ceiling_high = NAN;
     FOR_EACH_CASE(ceiling, in) {
         if (ceiling->who.kind != CONTENDER_CEILING || ceiling->status != CASE_RUNNING ||
             (ceiling->threads_used != one->threads_used && one->who.kind != CONTENDER_PLUGIN))
             continue;
-        double fraction = contest_median_share(in, ceiling, SAMPLE(seconds), one);
-        if (fraction >= row->ceiling_fraction) continue;
-        row->ceiling_fraction = fraction;
+        estimate fraction = contest_median_share(in, ceiling, SAMPLE(seconds), one);
+        if (fraction.value >= row->ceiling_fraction) continue;
+        row->ceiling_fraction = fraction.value;
+        row->ceiling_low = fraction.low;
+        row->ceiling_high = fraction.high;
         fastest = ceiling;
     }
     for (uint32_t round = 0; round < in->rounds; round++)

@@ -2,15 +2,18 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli.h"
 #include "output/json.h"
 
 #define FOLDER "results"
 
-/* results/zen-4-2-cores-2027-01-31.csv, or with -2, -3 and so on while that is taken. */
-static short_text choose_new_path(const result_row *row) {
+/* results/zen-4-2-cores-2027-01-31.csv, or with -2, -3 and so on while that is taken. It makes the
+ * file, empty, since another run may be choosing at the same moment. */
+static short_text claim_new_path(const result_row *row) {
     char words[80] = "";
     size_t length = 0;
     for (const char *label = row->machine; *label && length < sizeof words - 2; label++) {
@@ -21,9 +24,11 @@ static short_text choose_new_path(const result_row *row) {
     }
     if (length > 0 && words[length - 1] != '-') words[length] = '-';
     short_text path = text_format(FOLDER "/%s%.10s.csv", words, row->date);
-    struct stat taken;
-    for (unsigned run = 2; lstat(path.text, &taken) == 0; run++)
+    int file = -1;
+    for (unsigned run = 2;
+         (file = open(path.text, O_WRONLY | O_CREAT | O_EXCL, 0666)) < 0 && errno == EEXIST; run++)
         path = text_format(FOLDER "/%s%.10s-%u.csv", words, row->date, run);
+    if (file >= 0) close(file);
     return path;
 }
 
@@ -51,11 +56,14 @@ static bool save_csv(run_files *files, const result_set *rows, const options *as
     short_text new_path = {""};
     if (!asked->out) {
         output_file_discard(&files->csv);
-        new_path = choose_new_path(rows->rows);
-        if (!output_file_open(&files->csv, new_path.text)) return false;
+        new_path = claim_new_path(rows->rows);
     }
-    results_write(files->csv.stream, rows);
-    if (!output_file_commit(&files->csv)) return false;
+    bool is_open = asked->out || output_file_open(&files->csv, new_path.text);
+    if (is_open) results_write(files->csv.stream, rows);
+    if (!is_open || !output_file_commit(&files->csv)) {
+        if (!asked->out) unlink(new_path.text);
+        return false;
+    }
     if (console)
         fprintf(console, "Wrote %s to %s\n", text_count(rows->count, "row").text,
                 asked->out ? asked->out : new_path.text);

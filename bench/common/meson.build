@@ -2,6 +2,7 @@ common = declare_dependency(
   link_with: static_library(
     'common',
     'cli.c',
+    'interrupt.c',
     'output_file.c',
     'progress.c',
     'statistics.c',

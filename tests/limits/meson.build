@@ -11,5 +11,14 @@ programs = {
   'train': gradstep_train,
 }
 foreach name, program : programs
-  test(name, find_program('test_limits.sh'), args: [program, limits], suite: 'limits', timeout: 300)
+  # One test for each, so that one that is skipped leaves the others' results.
+  foreach limit : limits
+    test(
+      f'@name@ @limit@',
+      find_program('test_limits.sh'),
+      args: [program, limit],
+      suite: 'limits',
+      timeout: 300,
+    )
+  endforeach
 endforeach

@@ -1,8 +1,7 @@
 #!/bin/sh
-# Usage: test_limits.sh PROGRAM TEST...
+# Usage: test_limits.sh PROGRAM TEST
 # A program that runs out of disk, reader or memory says so, fails, and loses nothing.
 program=$1
-shift
 # shellcheck source=tests/report/check.sh
 . "$(dirname "$0")/../report/check.sh"
 
@@ -49,7 +48,7 @@ keep_status() {
 }
 
 full_standard_output() {
-    [ -w /dev/full ] || return 0
+    [ -w /dev/full ] || skip "no /dev/full"
     keep_status small_job file.gp >/dev/full 2>err
     failed_with 'No space left'
 }
@@ -83,7 +82,7 @@ full_disk_keeps_the_old_file() {
 
 # Under any cap a run ends: with its result, or with a message. 127 is the loader's refusal.
 memory_caps() {
-    [ -z "$wrapper" ] || return 0 # the cap would be the emulator's
+    [ -z "$wrapper" ] || skip "the cap would be the emulator's"
     awk 'NR == 1 { print; next } { for (i = 0; i < 3000; i++) print }' \
         "$here/../report/format-1.csv" >../results.csv
     for megabytes in 8 16 32 64 128 256 512 4096; do
@@ -104,4 +103,4 @@ memory_caps() {
 }
 
 awk 'BEGIN { print "v"; for (i = 0; i < 20000; i++) print i }' >"$scratch/input.csv"
-check "$@"
+check "$2"

@@ -32,7 +32,10 @@ fi
 # These see a file as one line with single spaces, so that wrapping and padding don't matter.
 holds() { tr -s '\n ' '  ' <"$1" | grep -qF -- "$2"; }
 has() { holds "$1" "$2" || fail "$1 lacks: $2"; }
-lacks() { ! holds "$1" "$2" || fail "$1 has: $2"; }
+lacks() {
+    [ -f "$1" ] || fail "there is no $1"
+    ! holds "$1" "$2" || fail "$1 has: $2"
+}
 
 check() {
     for name; do
@@ -43,7 +46,13 @@ check() {
     done
 }
 
-need_gnuplot() { command -v gnuplot >/dev/null || exit 77; }
+# skip REASON: ends the script, so a test that may skip is given a run of its own in meson.build.
+skip() {
+    echo "skipped: $*"
+    exit 77
+}
+
+need_gnuplot() { command -v gnuplot >/dev/null || skip "no gnuplot"; }
 
 # made_up VARIABLE=VALUE...: results for a machine that doesn't exist.
 made_up() {

@@ -11,6 +11,12 @@ fail() {
     exit 1
 }
 
+# skip REASON: only for a test that has a run of its own in meson.build.
+skip() {
+    echo "skipped: $*"
+    exit 77
+}
+
 # expect STATUS ARGUMENT...: runs the program, and leaves what it printed in `out` and `err`.
 expect() {
     local wanted=$1 status=0
@@ -31,16 +37,22 @@ cells() {
 
 distinct() { cells "$@" | tr ' ' '\n' | awk '!seen[$0]++' | paste -sd ' '; }
 
+# run_tests [NAME...]: those, or else every test_*. Gives 1 if one failed, or else 77 if one skipped.
+# shellcheck disable=SC2120 # most scripts give no names
 run_tests() {
-    local scratch name failures=0
+    local scratch name names=("$@") status=0
+    (($#)) || mapfile -t names < <(compgen -A function test_)
     scratch=$(mktemp -d)
-    for name in $(compgen -A function test_); do
+    for name in "${names[@]}"; do
         mkdir "$scratch/$name"
-        (set -e && cd "$scratch/$name" && "$name")
         # As a condition, the subshell would ignore its set -e.
-        # shellcheck disable=SC2181
-        if (($? == 0)); then echo "ok      $name"; else echo "FAILED  $name" && failures=1; fi
+        (set -e && cd "$scratch/$name" && "$name")
+        case $? in
+        0) echo "ok      $name" ;;
+        77) echo "skipped $name" && status=$((status ? status : 77)) ;;
+        *) echo "FAILED  $name" && status=1 ;;
+        esac
     done
     rm -rf "$scratch"
-    return "$failures"
+    return "$status"
 }

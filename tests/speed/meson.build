@@ -28,18 +28,22 @@ test(
 
 mpirun = find_program('mpirun', required: false)
 if mpi.found() and mpirun.found()
-  test(
-    'ranks',
-    find_program('test_mpi.sh'),
-    args: [
-      gradstep_bench,
-      faulty_plugin,
-      executable('sharded', '../../examples/sharded.c', dependencies: [gradstep, mpi]),
-      shared_module('pretend_hosts', 'pretend_hosts.c', dependencies: mpi),
-      mpirun.full_path(),
-    ],
-    suite: ['speed', 'mpi'],
-    env: idle_threads_sleep,
-    timeout: 300,
-  )
+  mpi_arguments = [
+    gradstep_bench,
+    faulty_plugin,
+    executable('sharded', '../../examples/sharded.c', dependencies: [gradstep, mpi]),
+    shared_module('pretend_hosts', 'pretend_hosts.c', dependencies: mpi),
+    mpirun.full_path(),
+  ]
+  mpi_tests = {'ranks': [], 'a rank without memory': ['a_rank_without_memory_ends_the_run']}
+  foreach name, only : mpi_tests
+    test(
+      name,
+      find_program('test_mpi.sh'),
+      args: mpi_arguments + only,
+      suite: ['speed', 'mpi'],
+      env: idle_threads_sleep,
+      timeout: 300,
+    )
+  endforeach
 endif

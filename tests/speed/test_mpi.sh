@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: test_mpi.sh GRADSTEP-BENCH FAULTY-PLUGIN SHARDED-EXAMPLE PRETEND-HOSTS MPIRUN
+# Usage: test_mpi.sh GRADSTEP-BENCH FAULTY-PLUGIN SHARDED-EXAMPLE PRETEND-HOSTS MPIRUN [TEST]
 # shellcheck source-path=SCRIPTDIR source=harness.sh
 source "$(dirname "$0")/harness.sh"
 plugin=$(realpath "$2")
@@ -64,9 +64,9 @@ test_ranks_that_disagree_are_refused() {
     has err 'the ranks differ'
 }
 
-test_a_rank_without_memory_ends_the_run() {
-    # AddressSanitizer can't start under a limit on the address space.
-    if grep -q __asan_init "$bench"; then return; fi
+# This may be skipped, so meson.build runs it apart, by its name.
+a_rank_without_memory_ends_the_run() {
+    if grep -q __asan_init "$bench"; then skip "AddressSanitizer can't start under a memory cap"; fi
     with_second_rank 'ulimit -v 1000000'
     expect 2 --rule adam --variant auto --size 128M
     has err 'of memory on rank 1'
@@ -79,4 +79,4 @@ test_the_example_trains_alike_on_one_rank_and_three() {
     awk 'NR == 1 { first = $4 + 0 } END { exit !(NR == 2 && $4 + 0 < first / 100) }' three
 }
 
-run_tests
+run_tests "${@:6}"

@@ -4,7 +4,7 @@
 program=$1
 # shellcheck source=tests/report/check.sh
 . "$(dirname "$0")/../report/check.sh"
-[ -d /usr/share/datasets/fashion-mnist ] || exit 77
+[ -d /usr/share/datasets/fashion-mnist ] || skip "no Fashion-MNIST"
 
 # A run's last accuracy varies by a point or two with the seed, so five seeds can't settle this.
 rules_come_within_three_tenths_of_a_point_of_pytorch() {

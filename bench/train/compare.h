@@ -1,5 +1,7 @@
 /* The two kinds of comparison. Each runs the contenders and prints a table, and fills whichever of
- * the CSV and the plot is not NULL. It begins the plot; the caller saves it. */
+ * the CSV and the plot is not NULL. It begins the plot; the caller saves it.
+ * After an interrupt, all three hold the runs that had finished. Each returns how many did; with
+ * none, it begins no plot. */
 #ifndef COMPARE_H
 #define COMPARE_H
 
@@ -12,8 +14,8 @@ typedef struct {
     plot *figure;
 } comparison_outputs;
 
-void compare_training(const train_options *options, const comparison_outputs *out);
-void compare_descents(const train_options *options, const comparison_outputs *out);
+size_t compare_training(const train_options *options, const comparison_outputs *out);
+size_t compare_descents(const train_options *options, const comparison_outputs *out);
 
 /* For both kinds: begins a plot with room under its panels for the legend, which has two columns
  * where they fit. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "interrupt.h"
 #include "progress.h"
 #include "text.h"
 
@@ -86,10 +87,9 @@ static void plot_path(plot *figure, const spec *rule, const descent *run) {
     }
 }
 
-static void draw(plot *figure, const train_options *options, const descent *runs,
+static void draw(plot *figure, const train_options *options, const descent *runs, size_t count,
                  const char *heading) {
     const descent_setup *setup = &options->descent;
-    size_t count = options->contender_count;
     comparison_begin_plot(figure, "descents", 320, count,
                           options_widest_rule(options) + (int)strlen(" (diverged)"), heading);
     plot_set_number(figure, "start_x", setup->start.x);
@@ -105,7 +105,7 @@ static void draw(plot *figure, const train_options *options, const descent *runs
         plot_point(figure, run->path[run->steps].at.x, run->path[run->steps].at.y);
 }
 
-void compare_descents(const train_options *options, const comparison_outputs *out) {
+size_t compare_descents(const train_options *options, const comparison_outputs *out) {
     const descent_setup *setup = &options->descent;
     const surface *terrain = setup->terrain;
     char heading[160], goal[32];
@@ -122,12 +122,14 @@ void compare_descents(const train_options *options, const comparison_outputs *ou
     if (out->csv) fputs("rule,options,step,x,y,loss,status\n", out->csv->out);
 
     descent *runs = cli_allocate(options->contender_count, sizeof *runs);
-    for (size_t i = 0; i < options->contender_count; i++) {
-        runs[i] = descend(setup, &options->contenders[i].rule);
-        print_row(out->table, rule_width, &options->contenders[i].rule, &runs[i], terrain);
-        if (out->csv) write_rows(out->csv, &runs[i]);
+    size_t done = 0;
+    for (; done < options->contender_count && !interrupt_is_asked(); done++) {
+        runs[done] = descend(setup, &options->contenders[done].rule);
+        print_row(out->table, rule_width, &options->contenders[done].rule, &runs[done], terrain);
+        if (out->csv) write_rows(out->csv, &runs[done]);
     }
-    if (out->figure) draw(out->figure, options, runs, heading);
-    for (size_t i = 0; i < options->contender_count; i++) free(runs[i].path);
+    if (out->figure && done > 0) draw(out->figure, options, runs, done, heading);
+    for (size_t i = 0; i < done; i++) free(runs[i].path);
     free(runs);
+    return done;
 }

@@ -6,7 +6,9 @@
 #include <string.h>
 
 #include "cli.h"
+#include "interrupt.h"
 #include "progress.h"
+#include "text.h"
 #include "training.h"
 
 enum { CELL_BYTES = 64, LABEL_BYTES = GRADSTEP_SPEC_BYTES + 2 * CELL_BYTES };
@@ -14,7 +16,7 @@ enum { CELL_BYTES = 64, LABEL_BYTES = GRADSTEP_SPEC_BYTES + 2 * CELL_BYTES };
 /* Above the loss of guessing among 256 classes. */
 static const double highest_plotted_loss = 6;
 
-/* A contender's runs, one for each seed. */
+/* A contender's runs, one for each seed that it has finished. */
 typedef struct {
     const spec *rule;
     size_t batch;
@@ -65,6 +67,12 @@ static void describe_time_to_target(const trial *one, char cell[CELL_BYTES]) {
         snprintf(cell, CELL_BYTES, "not reached");
     else
         snprintf(cell, CELL_BYTES, "only %zu of %zu seeds", reached, one->seeds);
+}
+
+/* For a contender that was interrupted between seeds; else empty. */
+static short_text note_on_seeds(const train_options *options, const trial *one) {
+    if (one->seeds == options->seeds) return (short_text){""};
+    return text_format(" (%zu of %zu seeds ran)", one->seeds, options->seeds);
 }
 
 static int accuracy_width(const train_options *options) { return options->seeds > 1 ? 21 : 8; }
@@ -119,7 +127,7 @@ static void print_row(FILE *table, const train_options *options, const trial *on
     }
     if (skipped > 0) fprintf(table, " (%" PRIu64 " steps skipped)", skipped);
     if (gave_way) fputs(" (on one thread: the CPUs were busy)", table);
-    fputc('\n', table);
+    fprintf(table, "%s\n", note_on_seeds(options, one).text);
     fflush(table);
 }
 
@@ -145,26 +153,28 @@ static void write_rows(csv_writer *csv, const training_result *run, size_t batch
     }
 }
 
-static void begin_plot(plot *figure, const train_options *options, const dataset *data) {
+static void begin_plot(plot *figure, const train_options *options, const dataset *data,
+                       const trial *trials, size_t count) {
     char heading[256], seeds[CELL_BYTES] = "";
     if (options->seeds > 1) snprintf(seeds, sizeof seeds, ", means of %zu seeds", options->seeds);
     snprintf(heading, sizeof heading, "Training on %.100s data%s%s%s", data->name,
              options->study ? ": " : "", options->study ? options->study->description : "", seeds);
-    comparison_begin_plot(figure, "training", 560, options->contender_count,
-                          options_widest_rule(options) + (int)strlen(", batch full (diverged)"),
-                          heading);
+    size_t widest_notes =
+        strlen(", batch full (diverged)") + strlen(note_on_seeds(options, &trials[count - 1]).text);
+    comparison_begin_plot(figure, "training", 560, count,
+                          options_widest_rule(options) + (int)widest_notes, heading);
     plot_set_number(figure, "epochs", (double)options->epochs);
     plot_set_number(figure, "highest_loss", highest_plotted_loss);
     plot_table(figure, "curves");
 }
 
-static void plot_curve(plot *figure, const trial *one, size_t epochs) {
+static void plot_curve(plot *figure, const train_options *options, const trial *one) {
     char label[LABEL_BYTES];
-    snprintf(label, sizeof label, "%s, batch %s%s", one->rule->text, one->batch_name,
-             one->diverged ? " (diverged)" : "");
+    snprintf(label, sizeof label, "%s, batch %s%s%s", one->rule->text, one->batch_name,
+             one->diverged ? " (diverged)" : "", note_on_seeds(options, one).text);
     plot_series(figure, label);
     double seconds = 0;
-    for (size_t epoch = 0; epoch < epochs; epoch++) {
+    for (size_t epoch = 0; epoch < options->epochs; epoch++) {
         epoch_result mean = mean_epoch(one, epoch);
         if (isnan(mean.seconds)) break;
         seconds += mean.seconds;
@@ -176,28 +186,31 @@ static void plot_curve(plot *figure, const trial *one, size_t epochs) {
     }
 }
 
-static void run_contender(const train_options *options, training_setup *setup, const contender *who,
-                          const comparison_outputs *out) {
+static trial run_contender(const train_options *options, training_setup *setup,
+                           const contender *who, const comparison_outputs *out) {
     size_t count = setup->data->train.count;
     trial one = {.rule = &who->rule,
                  .batch = who->batch < count ? who->batch : count,
                  .batch_name = "full",
-                 .runs = cli_allocate(options->seeds, sizeof(training_result)),
-                 .seeds = options->seeds};
+                 .runs = cli_allocate(options->seeds, sizeof(training_result))};
     if (one.batch < count) snprintf(one.batch_name, sizeof one.batch_name, "%zu", one.batch);
-    for (size_t i = 0; i < one.seeds; i++) {
-        one.runs[i] = training_run(setup, one.rule, one.batch, options->seed + i);
-        one.diverged += one.runs[i].diverged;
+    while (one.seeds < options->seeds) {
+        uint64_t seed = options->seed + one.seeds;
+        training_result run = training_run(setup, one.rule, one.batch, seed);
         progress_clear();
-        if (out->csv) write_rows(out->csv, &one.runs[i], one.batch, options->seed + i, setup->data);
+        if (run.interrupted) {
+            free(run.epochs);
+            break;
+        }
+        one.runs[one.seeds++] = run;
+        one.diverged += run.diverged;
+        if (out->csv) write_rows(out->csv, &run, one.batch, seed, setup->data);
     }
-    print_row(out->table, options, &one);
-    if (out->figure) plot_curve(out->figure, &one, options->epochs);
-    for (size_t i = 0; i < one.seeds; i++) free(one.runs[i].epochs);
-    free(one.runs);
+    if (one.seeds > 0) print_row(out->table, options, &one);
+    return one;
 }
 
-void compare_training(const train_options *options, const comparison_outputs *out) {
+size_t compare_training(const train_options *options, const comparison_outputs *out) {
     dataset data = dataset_load(options->data);
     network net =
         network_create(&data, options->hidden_widths, options->hidden_layers, options->threads);
@@ -209,9 +222,25 @@ void compare_training(const train_options *options, const comparison_outputs *ou
                             .runs = options->contender_count * options->seeds};
     print_header(out->table, options, &setup);
     if (out->csv) fputs(csv_header, out->csv->out);
-    if (out->figure) begin_plot(out->figure, options, &data);
-    for (size_t i = 0; i < options->contender_count; i++)
-        run_contender(options, &setup, &options->contenders[i], out);
+
+    trial *trials = cli_allocate(options->contender_count, sizeof *trials);
+    size_t count = 0, finished_runs = 0;
+    for (size_t i = 0; i < options->contender_count && !interrupt_is_asked(); i++) {
+        trials[i] = run_contender(options, &setup, &options->contenders[i], out);
+        count += trials[i].seeds > 0;
+        finished_runs += trials[i].seeds;
+    }
+    if (out->figure && count > 0) {
+        begin_plot(out->figure, options, &data, trials, count);
+        for (size_t i = 0; i < count; i++) plot_curve(out->figure, options, &trials[i]);
+    }
+
+    for (trial *one = trials; one < trials + options->contender_count; one++) {
+        for (size_t i = 0; i < one->seeds; i++) free(one->runs[i].epochs);
+        free(one->runs);
+    }
+    free(trials);
     network_destroy(&net);
     dataset_free(&data);
+    return finished_runs;
 }

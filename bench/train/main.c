@@ -3,7 +3,9 @@
 
 #include "cli.h"
 #include "compare.h"
+#include "interrupt.h"
 #include "output_file.h"
+#include "text.h"
 
 int main(int argc, char **argv) {
     cli_begin("gradstep-train");
@@ -18,13 +20,18 @@ int main(int argc, char **argv) {
                               .csv = options.out ? &csv : NULL,
                               .figure = options.plot ? &figure : NULL};
 
-    if (options.descent.terrain)
-        compare_descents(&options, &out);
-    else
-        compare_training(&options, &out);
+    interrupt_watch();
+    size_t runs = options.descent.terrain ? compare_descents(&options, &out)
+                                          : compare_training(&options, &out);
+    free(options.contenders);
+    if (runs == 0) {
+        output_file_discard(&csv_file);
+        cli_exit(CLI_FAILED, "interrupted before any run had finished");
+    }
+    bool interrupted = interrupt_is_asked();
+    if (interrupted) cli_error("interrupted: keeping %s", text_count(runs, "finished run").text);
 
     bool written = !options.out || output_file_commit(&csv_file);
     bool drawn = !options.plot || plot_save(&figure, options.plot);
-    free(options.contenders);
-    return cli_end(written && drawn ? 0 : CLI_FAILED);
+    return cli_end(written && drawn && !interrupted ? 0 : CLI_FAILED);
 }

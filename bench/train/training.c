@@ -6,6 +6,7 @@
 #include "blas.h"
 #include "cli.h"
 #include "cpu_watch.h"
+#include "interrupt.h"
 #include "progress.h"
 
 enum { FOR_WEIGHTS, FOR_SHUFFLING };
@@ -43,11 +44,13 @@ static void show_progress(const trainer *run) {
 }
 
 /* Takes the epoch's steps from `first` to before `end`. Returns their examples' summed loss, or NaN
- * as soon as the numbers overflow. */
+ * as soon as the numbers overflow or the run is interrupted. */
 static double take_steps(trainer *run, size_t first, size_t end) {
     const examples *set = &run->setup->data->train;
     double total = 0;
     for (size_t step = first; step < end; step++) {
+        run->result.interrupted = interrupt_is_asked();
+        if (run->result.interrupted) return NAN;
         size_t begin = step * run->batch;
         size_t count = set->count - begin < run->batch ? set->count - begin : run->batch;
         double loss = network_gradient(run->setup->net, run->model.weights, set, run->order + begin,

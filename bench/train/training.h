@@ -27,6 +27,7 @@ typedef struct {
     epoch_result *epochs; /* the caller frees them */
     size_t epoch_count;
     bool diverged, gave_way;
+    bool interrupted; /* cut short by Ctrl-C, so that its figures mean nothing */
     double seconds_to_target, epochs_to_target; /* NaN if it never got there */
     uint64_t steps, skipped_steps;
     size_t state_bytes;

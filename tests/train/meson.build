@@ -21,6 +21,15 @@ test(
   suite: 'train',
   timeout: 300,
 )
+# Apart, since it is skipped without gnuplot.
+test(
+  'gradstep-train plots',
+  find_program('test_program.sh'),
+  args: [gradstep_train, 'plots'],
+  env: train_environment,
+  suite: 'train',
+  timeout: 300,
+)
 test(
   'accuracy on Fashion-MNIST',
   find_program('test_accuracy.sh'),

@@ -1,5 +1,5 @@
 #!/bin/sh
-# gradstep-train, from the command line.
+# Usage: test_program.sh GRADSTEP-TRAIN [plots]
 # shellcheck disable=SC2016 # the dollar signs are awk's
 program=$1
 # shellcheck source=tests/report/check.sh
@@ -67,9 +67,12 @@ bad_files_are_refused_with_their_cause() {
     refuses "$train_images: it is truncated: its header promises 48 bytes, and 24 follow"
     shorten $test_labels 6
     refuses 'truncated inside its header'
-    gzip $test_images && shorten $test_images.gz -3
+    gzip $test_images
+    shorten $test_images.gz -3
     refuses 'gzip data is truncated'
-    gzip $test_images && shorten $test_images.gz -8 && printf 12345678 >>$test_images.gz
+    gzip $test_images
+    shorten $test_images.gz -8
+    printf 12345678 >>$test_images.gz
     refuses 'gzip data is damaged'
     echo >>$train_labels
     refuses 'holds more than the 12 bytes'
@@ -89,7 +92,8 @@ mismatched_files_are_refused() {
     refuses "has 12 images, and $train_labels has 2 labels"
     printf '\0\0\10\2\0\0\0\14\0\0\0\2%024d' 0 >$test_images
     refuses 'training images have 4 pixels, test images 2'
-    shorten $test_labels -1 && printf '\11' >>$test_labels
+    shorten $test_labels -1
+    printf '\11' >>$test_labels
     refuses 'training labels end at 2, and a test label is 9'
     cp $train_images $train_labels
     refuses 'does not hold labels'
@@ -181,6 +185,84 @@ an_output_file_keeps_its_link_and_permissions() {
     [ "$(find . -type f | wc -l)" -eq 3 ] || fail "it left litter, or replaced the link"
 }
 
+# interrupt SIGNAL TEXT ARGUMENT...: sends the signal once standard output holds the text.
+interrupt() {
+    signal=$1 text=$2
+    shift 2
+    : >out
+    # shellcheck disable=SC2086 # the wrapper is a command with its arguments
+    $wrapper "$program" "$@" >out 2>err &
+    for _ in $(seq 600); do
+        if holds out "$text"; then break; fi
+        sleep 0.1
+    done
+    kill -s "$signal" $!
+    status=0
+    wait $! || status=$?
+    [ $status -eq 1 ] || fail "exit status $status after SIG$signal, not 1"
+}
+
+# The first rule diverges at once, and the second would take minutes.
+interrupt_second_rule() {
+    interrupt "$1" diverged --data d --rule sgd:lr=1e9 --rule adam --rule lion --batch 1 \
+        --hidden 512,512 --epochs 100000 --out runs.csv --plot "$2"
+}
+
+an_interrupt_keeps_the_finished_runs() {
+    make_data
+    for kind in INT TERM; do
+        interrupt_second_rule $kind $kind.gp
+        has err 'interrupted: keeping 1 finished run'
+        rows runs.csv 1
+        has $kind.gp 'sgd:lr=1e9, batch 1'
+        for file in out runs.csv $kind.gp; do lacks "$file" adam; done
+        rm runs.csv
+    done
+}
+
+an_interrupted_comparison_can_be_drawn() {
+    make_data
+    interrupt_second_rule INT picture.svg
+    has picture.svg 'sgd:lr=1e9, batch 1'
+    lacks err gnuplot
+}
+
+an_interrupt_keeps_the_finished_seeds() {
+    make_data
+    interrupt INT ,ok --data d --batch 1 --epochs 1000 --seeds 1000 --out - --plot a.gp
+    seeds=$(sed -n 's/.*(\([0-9]*\) of 1000 seeds ran)$/\1/p' err)
+    rows out $((1000 * ${seeds:?}))
+    has a.gp "adam, batch 1 ($seeds of 1000 seeds ran)"
+}
+
+an_interrupt_keeps_the_finished_descents() {
+    # shellcheck disable=SC2046 # a word for each option
+    interrupt INT ,ok --surface ravine --steps 20000 $(seq -f '--rule=sgd:lr=%ge-5' 60) --out - \
+        --plot a.gp
+    runs=$(grep -c '^sgd' err)
+    has err "keeping $runs finished run"
+    rows out $((20001 * runs))
+    has a.gp "sgd:lr=${runs}e-5"
+    lacks a.gp sgd:lr=60e-5
+}
+
+an_early_interrupt_keeps_the_old_files() {
+    make_data
+    echo old | tee runs.csv >a.gp
+    interrupt INT accuracy --data d --batch 1 --hidden 512,512 --epochs 100000 --out runs.csv \
+        --plot a.gp
+    has err 'interrupted before any run had finished'
+    [ "$(cat runs.csv a.gp)" = "$(printf 'old\nold')" ] || fail "an old file is lost"
+}
+
+# A stand-in for gnuplot sends the signals while the program waits for it.
+a_second_signal_stops_it_at_once() (
+    printf '#!/bin/sh\nkill -s TERM $PPID\nsleep 1\nkill -s INT $PPID\n' >gnuplot
+    chmod +x gnuplot
+    program_path=$PWD:$PATH
+    run 130 --surface ravine --plot a.svg
+)
+
 # draws TEXT ARGUMENT...
 draws() {
     text=$1
@@ -192,7 +274,6 @@ draws() {
 }
 
 plots_name_their_runs_even_when_those_go_nowhere() {
-    need_gnuplot
     make_data
     draws 'schedule=cosine, batch full' --data d --study decay
     draws 'sgd:lr=1e9, batch 1 (diverged)' --data d --rule sgd:lr=1e9 --batch 1 --epochs 1
@@ -203,8 +284,15 @@ plots_name_their_runs_even_when_those_go_nowhere() {
     draws '1 step on a bowl with many local minima' --surface minima --start 0,0 --steps 1
 }
 
+if [ "${2:-}" = plots ]; then
+    need_gnuplot
+    check plots_name_their_runs_even_when_those_go_nowhere an_interrupted_comparison_can_be_drawn
+    exit
+fi
 check each_rule_meets_each_batch_size files_are_found_as_people_keep_them \
     bad_files_are_refused_with_their_cause mismatched_files_are_refused \
     generated_data_is_named_and_can_be_learned every_study_runs_and_takes_a_users_rule \
     divergence_is_reported a_surface_gives_a_row_a_step bad_usage_is_refused_before_any_work \
-    an_output_file_keeps_its_link_and_permissions plots_name_their_runs_even_when_those_go_nowhere
+    an_output_file_keeps_its_link_and_permissions an_interrupt_keeps_the_finished_runs \
+    an_interrupt_keeps_the_finished_seeds an_interrupt_keeps_the_finished_descents \
+    an_early_interrupt_keeps_the_old_files a_second_signal_stops_it_at_once

@@ -1,6 +1,5 @@
 /* Reads a model's tensor list: a tensor a line, as `[NAME] SHAPE [repeat N]`. A shape is written
- * 64x3x7x7, 64 3 7 7, (64, 3, 7, 7) or torch.Size([64, 3, 7, 7]). Prints nothing and never exits.
- */
+ * 64x3x7x7, (64, 3, 7, 7) or torch.Size([64, 3, 7, 7]). Prints nothing and never exits. */
 #ifndef SHAPES_H
 #define SHAPES_H
 

@@ -1,55 +1,51 @@
 #include "csv_number.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-static const char typeset_minus[] = "−"; /* which spreadsheets save in Nordic locales */
+enum { NUMBER_BYTES = 400 }; /* room for the largest double written out in full */
 
-static const char *copy_digits(const char *text, char **out) {
-    while (isdigit((unsigned char)*text)) *(*out)++ = *text++;
-    return text;
+static bool skip(const char **text, const char *start) {
+    if (strncmp(*text, start, strlen(start)) != 0) return false;
+    *text += strlen(start);
+    return true;
 }
 
-/* Returns what follows the digits, or NULL if the marks don't part them in thousands. */
-static const char *copy_whole_part(const char *text, char group_mark, char **out) {
-    const char *end = copy_digits(text, out);
-    if (*end == group_mark && (end == text || end - text > 3 || *text == '0')) return NULL;
-    while (*end == group_mark) {
-        const char *group = end + 1;
-        end = copy_digits(group, out);
-        if (end - group != 3) return NULL;
-    }
-    return end;
+static size_t copy_digits(const char **text, char **out) {
+    size_t count = 0;
+    for (; **text >= '0' && **text <= '9'; count++) *(*out)++ = *(*text)++;
+    return count;
 }
 
-bool csv_number_parse(const char *cell, char decimal_mark, csv_number *number) {
-    char *out = number->plain;
-    if (strlen(cell) >= CSV_NUMBER_BYTES) return false;
-    if (strncmp(cell, typeset_minus, strlen(typeset_minus)) == 0) {
-        *out++ = '-';
-        cell += strlen(typeset_minus);
-    } else if (*cell == '-' || *cell == '+') {
-        *out++ = *cell++;
-    }
-    cell = copy_whole_part(cell, decimal_mark == '.' ? ',' : '.', &out);
-    if (!cell) return false;
-    if (*cell == decimal_mark) {
-        *out++ = '.';
-        cell = copy_digits(cell + 1, &out);
-    }
-    if (*cell != '\0' && *cell != 'e' && *cell != 'E') return false;
+double csv_number(const char *cell, char decimal_mark) {
+    char plain[NUMBER_BYTES], *out = plain, *end = NULL;
+    if (strlen(cell) >= sizeof plain) return NAN;
+    /* Some locales have a typeset minus, and no-break spaces between thousands. */
+    if (!skip(&cell, "+") && (skip(&cell, "-") || skip(&cell, "\u2212"))) *out++ = '-';
+    const char *group_mark = decimal_mark == '.' ? "," : ".", *first = cell;
+    size_t digits = copy_digits(&cell, &out);
+    bool may_group = digits >= 1 && digits <= 3 && *first != '0' && !strpbrk(cell, "eE");
+    while (skip(&cell, group_mark) || skip(&cell, "\u00a0") || skip(&cell, "\u202f"))
+        if (!may_group || copy_digits(&cell, &out) != 3) return NAN;
+    if (skip(&cell, decimal_mark == '.' ? "." : ",")) *out++ = '.';
+    copy_digits(&cell, &out);
+    if (*cell != '\0' && *cell != 'e' && *cell != 'E') return NAN;
     memcpy(out, cell, strlen(cell) + 1);
-
-    char *end = NULL;
-    number->value = strtod(number->plain, &end);
-    return end != number->plain && *end == '\0' && isfinite(number->value);
+    double value = strtod(plain, &end);
+    return end != plain && *end == '\0' && isfinite(value) ? value : NAN;
 }
 
-char csv_number_mark(const char *cell) {
-    csv_number number;
-    bool with_point = csv_number_parse(cell, '.', &number);
-    if (with_point == csv_number_parse(cell, ',', &number)) return 0;
-    return with_point ? '.' : ',';
+bool csv_is_number(const char *cell) {
+    return !isnan(csv_number(cell, '.')) || !isnan(csv_number(cell, ','));
+}
+
+bool csv_is_gap(const char *cell) {
+    static const char *const gaps[] = {"",     "na",  "n/a", "#n/a",    "null",
+                                       "none", "nan", "inf", "infinity"};
+    if ((*cell == '-' || *cell == '+') && cell[1]) cell++;
+    for (size_t i = 0; i < sizeof gaps / sizeof *gaps; i++)
+        if (strcasecmp(cell, gaps[i]) == 0) return true;
+    return false;
 }

@@ -4,17 +4,13 @@
 
 #include <stdbool.h>
 
-enum { CSV_NUMBER_BYTES = 400 }; /* room for the largest double written out in full */
+/* The cell's value when `decimal_mark` is '.' or ','; NaN unless it is a finite number. */
+double csv_number(const char *cell, char decimal_mark);
 
-typedef struct {
-    double value;
-    char plain[CSV_NUMBER_BYTES]; /* the same digits, with a decimal point and no grouping */
-} csv_number;
+/* Whether it is one with either mark. */
+bool csv_is_number(const char *cell);
 
-/* Whether the cell is a finite number when `decimal_mark` is '.' or ','. */
-bool csv_number_parse(const char *cell, char decimal_mark, csv_number *number);
-
-/* The only decimal mark that makes the cell a number; 0 if both or neither do. */
-char csv_number_mark(const char *cell);
+/* Whether the cell stands for a missing or infinite value, as programs write those. */
+bool csv_is_gap(const char *cell);
 
 #endif

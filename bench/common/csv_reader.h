@@ -17,33 +17,39 @@ enum {
 
 typedef enum { CSV_HEADER, CSV_ROW, CSV_END, CSV_FAILED } csv_event;
 
+typedef enum { CSV_HEADER_AUTO, CSV_HEADER_YES, CSV_HEADER_NO } csv_header;
+
+/* A column of numbers that the table must have. The header is the first line with its name. */
+typedef struct {
+    const char *name;
+    size_t position;   /* from 1, if the name may be that instead; the table then needs no header */
+    csv_header header; /* with a position: whether the first line is one */
+} csv_key;
+
 /* What the last csv_reader_next found; valid until the next one. */
 typedef struct {
     const char *const *cells; /* without the spaces around them */
-    size_t count;             /* a row has as many as its header: missing ones are empty */
+    size_t count;             /* as many as in the table's first line: missing ones are empty */
+    size_t key;               /* the index of the key's cell */
     size_t line;              /* where the row starts, from 1 */
 } csv_row;
 
 typedef struct csv_reader csv_reader;
 
-/* The header is the first line with a column named `key`. `name` goes into messages. Both strings
- * and the stream stay the caller's. NULL when out of memory. */
-csv_reader *csv_reader_open(FILE *in, const char *name, const char *key);
+/* `name` goes into messages. The strings and the stream stay the caller's. NULL without memory. */
+csv_reader *csv_reader_open(FILE *in, const char *name, csv_key key);
 void csv_reader_close(csv_reader *reader);
 
-/* The first event is a header or a failure. Concatenated files give further headers. */
+/* Unless the key has a position, a header comes first. Concatenated files give further headers. */
 csv_event csv_reader_next(csv_reader *reader, csv_row *row);
 
 /* Finds a column in the header just read: as it is spelled, or else in any letter case and with
  * spaces for underscores. *index is SIZE_MAX if there is none; two that match are a failure. */
-bool csv_reader_column(csv_reader *reader, const char *name, size_t *index);
+bool csv_reader_column(csv_reader *reader, const char *name, bool has_numbers, size_t *index);
 
-/* Reads a cell of the current row; `column` names it in the message. A table keeps to one decimal
- * mark, and "1,234" is a failure where nothing shows which. */
+/* Reads a cell of the current row; `column` names it in the message. The key and the columns found
+ * with `has_numbers` share a decimal mark. For "1,234" or "1.234", only they can show which. */
 bool csv_reader_number(csv_reader *reader, size_t index, const char *column, double *value);
-
-/* '.' or ',': what the table's numbers so far, or else its separator, suggest. */
-char csv_reader_decimal_mark(const csv_reader *reader);
 
 /* Records the caller's own objection to the current row, and returns false. */
 bool csv_reader_fail(csv_reader *reader, const char *format, ...)

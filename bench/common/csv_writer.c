@@ -16,8 +16,8 @@ static void begin_cell(csv_writer *writer) {
 }
 
 static void write_cell(csv_writer *writer, const char *guard, const char *text) {
-    /* Semicolons and tabs too, since spreadsheets in some locales split at them. */
-    const char *quote = strpbrk(text, ",;\t\"\r\n") ? "\"" : "";
+    /* Semicolons, tabs and bars too, since some readers split at them. */
+    const char *quote = strpbrk(text, ",;\t|\"\r\n") ? "\"" : "";
     begin_cell(writer);
     fputs(quote, writer->out);
     fputs(guard, writer->out);

@@ -27,7 +27,9 @@ static bool read_header(loader *load) {
     load->set->tables++;
     for (size_t i = 0; i < RESULT_COLUMNS; i++) {
         const result_column *column = &result_columns[i];
-        if (!csv_reader_column(load->reader, column->name, &load->cell_of[i])) return false;
+        bool has_numbers = column->type != RESULT_TEXT && column->type != RESULT_LEVEL;
+        if (!csv_reader_column(load->reader, column->name, has_numbers, &load->cell_of[i]))
+            return false;
         if (column->required && load->cell_of[i] == SIZE_MAX)
             return csv_reader_fail(load->reader, "no column \"%s\"", column->name);
     }
@@ -173,7 +175,8 @@ static bool read_table(loader *load) {
 }
 
 bool results_load(FILE *in, const char *name, result_set *set, char error[CSV_MESSAGE_BYTES]) {
-    loader load = {.reader = csv_reader_open(in, name, "ns_per_param"), .set = set};
+    loader load = {.reader = csv_reader_open(in, name, (csv_key){.name = "ns_per_param"}),
+                   .set = set};
     load.row.file = results_keep(set, name);
     bool loaded = load.reader && read_table(&load);
     if (!loaded)

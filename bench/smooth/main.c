@@ -2,6 +2,7 @@
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli.h"
 #include "plot.h"
@@ -11,7 +12,9 @@ static const char help[] =
     "Usage: gradstep-smooth [FILE] --column NAME --beta LIST [--start LIST] [--plot FILE]\n"
     "Prints a CSV table with exponentially weighted averages of one column added, one for each\n"
     "beta and start. Without a FILE, or with -, it reads standard input.\n\n"
-    "  --column NAME  the column to average; a gap in it repeats the last average\n"
+    "  --column NAME  the column to average, by its name or its number from 1;\n"
+    "                 a gap in it repeats the last average\n"
+    "  --header WORD  with a number, whether the first line has names: auto, yes or no\n"
     "  --beta LIST    decays from 0 to below 1; each averages over about 1/(1 - beta) samples\n"
     "  --start LIST   corrected (default): without the bias of the first samples\n"
     "                 zero: from 0, so it starts low; first: from the first sample\n"
@@ -19,10 +22,12 @@ static const char help[] =
     "  --help, --version\n\n"
     "Examples:\n"
     "  gradstep-smooth weather.csv --column temp --beta 0.5,0.9,0.98 --plot temp.svg > out.csv\n"
-    "  gradstep-smooth --column loss --beta 0.99 --start zero,corrected < log.csv\n";
+    "  gradstep-smooth --column loss --beta 0.99 --start zero,corrected < log.csv\n"
+    "  gradstep-smooth no-header.csv --column 2 --beta 0.9\n";
 
 typedef struct {
-    const char *path, *column, *plot;
+    const char *path, *plot;
+    csv_key column;
     double betas[MAX_BETAS];
     gradstep_start starts[STARTS];
     size_t beta_count, start_count;
@@ -50,19 +55,23 @@ static void add_starts(request *asked, char *list) {
 }
 
 static request parse_request(int argc, char **argv) {
-    static const struct option options[] = {{"column", required_argument, NULL, 'c'},
-                                            {"beta", required_argument, NULL, 'b'},
-                                            {"start", required_argument, NULL, 's'},
-                                            {"plot", required_argument, NULL, 'p'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {"version", no_argument, NULL, 'V'},
-                                            {0}};
+    static const struct option options[] = {
+        {"column", required_argument, NULL, 'c'}, {"header", required_argument, NULL, 'H'},
+        {"beta", required_argument, NULL, 'b'},   {"start", required_argument, NULL, 's'},
+        {"plot", required_argument, NULL, 'p'},   {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},      {0}};
+    static const char *const answers[] = {"auto", "yes", "no", NULL};
     request asked = {0};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 'c':
-            if (asked.column) cli_exit(CLI_BAD_INPUT, "give --column once; pipe for another");
-            asked.column = optarg;
+            if (asked.column.name) cli_exit(CLI_BAD_INPUT, "give --column once; pipe for another");
+            asked.column.name = optarg;
+            if (!optarg[strspn(optarg, "0123456789")])
+                asked.column.position = strtoul(optarg, NULL, 10);
+            break;
+        case 'H':
+            asked.column.header = (csv_header)cli_choice("--header", optarg, answers);
             break;
         case 'b':
             add_betas(&asked, optarg);
@@ -83,7 +92,7 @@ static request parse_request(int argc, char **argv) {
             cli_exit_with_hint();
         }
     }
-    if (!asked.column || !*asked.column || !asked.beta_count || argc - optind > 1) {
+    if (!asked.column.name || !*asked.column.name || !asked.beta_count || argc - optind > 1) {
         cli_error("give one file, --column NAME and --beta LIST");
         cli_exit_with_hint();
     }
@@ -117,7 +126,7 @@ int main(int argc, char **argv) {
     int status = table_smooth(in, name, asked.column, &set, picture);
     if (in != stdin) fclose(in);
 
-    if (status == 0 && picture && !trace_plot(picture, &set, asked.column, asked.plot))
+    if (status == 0 && picture && !trace_plot(picture, &set, asked.column.name, asked.plot))
         status = CLI_FAILED;
     free(picture);
     return cli_end(status);

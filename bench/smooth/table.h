@@ -2,11 +2,10 @@
 #ifndef TABLE_H
 #define TABLE_H
 
-#include <stdio.h>
-
+#include "csv_reader.h"
 #include "trace.h"
 
 /* `picture` may be NULL. Returns the exit status, having said what went wrong with the input. */
-int table_smooth(FILE *in, const char *name, const char *column, curve_set *set, trace *picture);
+int table_smooth(FILE *in, const char *name, csv_key column, curve_set *set, trace *picture);
 
 #endif

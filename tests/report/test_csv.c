@@ -22,16 +22,13 @@ static FILE *file_of(const char *text) {
 
 /* The values of column "v" parted by spaces, and then the message of any failure. */
 static void assert_stream_reads(FILE *file, const char *expected) {
-    csv_reader *reader = csv_reader_open(file, "f", "v");
+    csv_reader *reader = csv_reader_open(file, "f", (csv_key){.name = "v"});
     char found[2 * CSV_MESSAGE_BYTES] = "";
-    size_t index = 0;
     csv_row row;
     csv_event event;
     while ((event = csv_reader_next(reader, &row)) == CSV_HEADER || event == CSV_ROW) {
         double value = 0;
-        if (event == CSV_HEADER)
-            csv_reader_column(reader, "v", &index);
-        else if (csv_reader_number(reader, index, "v", &value))
+        if (event == CSV_ROW && csv_reader_number(reader, row.key, "v", &value))
             snprintf(found + strlen(found), sizeof found - strlen(found), "%.10g ", value);
     }
     if (event == CSV_FAILED)
@@ -51,15 +48,44 @@ static void numbers_follow_the_tables_decimal_mark(void **state) {
     assert_reads("a,v\n1,1.234\n2,\"1,234.5\"\n3,\"1,234\"\n4,-1e3", "1.234 1234.5 1234 -1000 ");
     assert_reads("a;v\n1;1,234\n2;1.234,5\n3;1.234\n4;−2,5E-1", "1.234 1234.5 1234 -0.25 ");
     assert_reads("a;v\n1;1.234\n2;0.5\n", "1.234 0.5 ");
-    assert_reads("a\tv\n0,5\t1,234\n", "1.234 ");
-    assert_reads("a\tv\n0.5\t1,234\n", "1234 ");
+    assert_reads("a;v\n1;1.234e3\n", "1234 ");
+    assert_reads("a;v\n1;1\u00a0234,5\n2;2\u202f000\n", "1234.5 2000 ");
     assert_reads("v\n1,5\n2\n", "1.5 2 ");
+}
+
+static void later_rows_of_the_column_settle_a_doubt(void **state) {
+    (void)state;
+    assert_reads("a;v\n1;1.234\n\n2;987\n3;1.100.000\n", "1234 987 1100000 ");
+    assert_reads("a\tv\r\n\"x\r\ny\"\t1,234\r\n2\t0,5\r\n3\tz\r\n",
+                 "1.234 0.5 f:5: v is \"z\", which is not a number");
+    /* Neither the next table nor a bad row has a say, and both are still met in their turn. */
+    assert_reads("a\tv\n1\t1.234\nv;a\n0,5;2\n", "1.234 0.5 ");
+    assert_reads("a\tv\n1\t1.234\n2\t1.500\n\"3\t0,5\n",
+                 "1.234 1.5 f:4: a quoted cell is never closed");
+}
+
+static void other_columns_have_no_say_in_a_number(void **state) {
+    (void)state;
+    assert_reads("a\tv\n64,32\t2.302\n", "2.302 ");
+    assert_reads("a;v\n1.5;2,302\n", "2.302 ");
+}
+
+static void assert_doubts(const char *text, int line, const char *cell, char other_mark,
+                          const char *before) {
+    char expected[CSV_MESSAGE_BYTES];
+    snprintf(expected, sizeof expected,
+             "%sf:%d: v is \"%s\", which could have thousands or decimals; to settle the column, "
+             "write it as \"%s%c0\" or as \"%s0\"",
+             before, line, cell, cell, other_mark, cell);
+    assert_reads(text, expected);
 }
 
 static void doubtful_numbers_are_refused(void **state) {
     (void)state;
-    assert_reads("a\tv\n1\t1,234\n", "f:2: the comma in v \"1,234\" could mark decimals or "
-                                     "thousands; save the file with decimal points only");
+    assert_doubts("a\tv\n0.5\t1,234\n", 2, "1,234", '.', "");
+    assert_doubts("a;v\n1;1.234\n", 2, "1.234", ',', "");
+    assert_doubts("a\tv\n1\t1.234\n2\t987\n", 2, "1.234", ',', "");
+    assert_doubts("a;v\n1;987\n2;1,234\n", 3, "1,234", '.', "987 ");
     assert_reads("a;v\n1;0.5\n2;0,5\n",
                  "0.5 f:3: v is \"0,5\", but the decimal mark so far was \".\"");
     assert_reads("v\n1e999\n", "f:2: v is \"1e999\", which is not a number");
@@ -78,6 +104,9 @@ static void lines_are_counted_through_quotes_and_any_line_end(void **state) {
 static void only_a_real_header_is_one(void **state) {
     (void)state;
     assert_reads("name,v\nv,1\nv;name\n2;v\n", "1 2 ");
+    assert_reads("a,b\n1,v\n2,3\n", "f:1: no column \"v\" (columns: a,b)");
+    assert_reads("a,v\nx;v;y,1\n", "1 ");
+    assert_reads("2019,2020,v\n1,2,3\n", "3 ");
     assert_reads("V,v\n1,2\n", "2 ");
     assert_reads("notes\na,b\n1,2\n", "f:1: no column \"v\" (columns: a,b)");
 }
@@ -92,10 +121,31 @@ static void assert_refuses_run(const char *start, const char *piece, const char 
 
 static void input_past_the_limits_is_refused(void **state) {
     (void)state;
-    assert_refuses_run("v\n", "11111111", "f:2: the line is over 1 MiB");
-    assert_refuses_run("v\n\"", "1111111\n", "f:2: a quoted cell is still open after 1 MiB");
+    assert_refuses_run("v\n", "11111111", "f:2: the row is over 1 MiB; is a quote left open?");
+    assert_refuses_run("v\n\"", "1111111\n", "f:2: the row is over 1 MiB; is a quote left open?");
     assert_stream_reads(fopen("/dev/zero", "r"),
                         "f:1: this is not UTF-8 text; save it as \"CSV UTF-8\"");
+}
+
+static void a_doubt_is_settled_without_reading_to_the_end(void **state) {
+    (void)state;
+    FILE *file = file_of("a\tv\n");
+    fseek(file, 0, SEEK_END);
+    size_t rows = CSV_MAX_ROW_BYTES / 2;
+    for (size_t i = 0; i < rows; i++) fputs("1\t1.250\n", file);
+    rewind(file);
+    csv_reader *reader = csv_reader_open(file, "f", (csv_key){.name = "v"});
+    csv_row row;
+    assert_int_equal(csv_reader_next(reader, &row), CSV_HEADER);
+    for (size_t i = 0; i < rows; i++) {
+        double value = 0;
+        assert_int_equal(csv_reader_next(reader, &row), CSV_ROW);
+        assert_true(csv_reader_number(reader, row.key, "v", &value) && value == 1.25);
+        if (i == 0) assert_in_range(ftell(file), 1, 2 * CSV_MAX_ROW_BYTES);
+    }
+    assert_int_equal(csv_reader_next(reader, &row), CSV_END);
+    csv_reader_close(reader);
+    fclose(file);
 }
 
 enum { TEXTS = 2000, TEXT_BYTES = 8 };
@@ -123,7 +173,7 @@ static void any_text_reads_back_and_is_no_formula(void **state) {
     }
     rewind(file);
 
-    csv_reader *reader = csv_reader_open(file, "f", "v");
+    csv_reader *reader = csv_reader_open(file, "f", (csv_key){.name = "v"});
     csv_row row;
     assert_int_equal(csv_reader_next(reader, &row), CSV_HEADER);
     seed = 1;
@@ -148,7 +198,7 @@ static void a_written_row_loads_as_it_was(void **state) {
                       .threads = 1,
                       .ranks = 8,
                       .cold = true,
-                      .workload = "flat",
+                      .workload = "a|ns_per_param|b",
                       .params = UINT64_C(1) << 40,
                       .level = LEVEL_L2,
                       .ns_per_param = 0.123456,
@@ -175,6 +225,9 @@ static void a_written_row_loads_as_it_was(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_follow_the_tables_decimal_mark),
+        cmocka_unit_test(later_rows_of_the_column_settle_a_doubt),
+        cmocka_unit_test(other_columns_have_no_say_in_a_number),
+        cmocka_unit_test(a_doubt_is_settled_without_reading_to_the_end),
         cmocka_unit_test(doubtful_numbers_are_refused),
         cmocka_unit_test(lines_are_counted_through_quotes_and_any_line_end),
         cmocka_unit_test(only_a_real_header_is_one),

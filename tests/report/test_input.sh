@@ -14,6 +14,14 @@ shouting() { awk 'NR == 1 { $0 = toupper($0); gsub("_", " ") } 1'; }
 empty_rows() { awk '{ print; print ""; print ",,," }'; }
 reversed() { awk -F, '{ printf "note"; for (i = NF; i > 0; i--) printf ",%s", $i; print "" }'; }
 retyped() { edit '{ $c["cold"] = "FALSE"; $c["cores"] = "4.0"; $c["memory_bytes"] = "6.87195E+10" }'; }
+# Points between thousands, so that many cells could be read in two ways.
+german() {
+    edit '{ for (i = c["params"]; i <= c["l3_bytes"]; i++)
+                while ($i ~ /^[0-9]+(@|$)/ && match($i, /[0-9][0-9][0-9][0-9](@|$)/))
+                    $i = substr($i, 1, RSTART) "@" substr($i, RSTART + 1) }' |
+        semicolons | tr @ .
+}
+german_tabs() { german | tr ';' '\t'; }
 everything() { reversed | shouting | empty_rows | semicolons | titled | windows; }
 
 saved_files_give_the_same_report() {
@@ -21,8 +29,9 @@ saved_files_give_the_same_report() {
     run 0 a.csv
     mv out clean
     for form in semicolons tabs windows old_mac titled shouting empty_rows reversed retyped \
-        everything; do
+        german german_tabs everything; do
         $form <a.csv >b.csv
+        ! cmp -s a.csv b.csv || fail "$form changes nothing"
         run 0 b.csv
         cmp -s out clean || fail "$form changes the report"
     done
@@ -33,7 +42,7 @@ concatenated_files_give_the_same_report() {
     made_up name=b slowdown=2 >b.csv
     run 0 a.csv b.csv
     mv out clean
-    { cat a.csv && reversed <b.csv | semicolons | windows; } >both.csv
+    reversed <b.csv | semicolons | windows | cat a.csv - >both.csv
     run 0 - <both.csv
     sed 's/from [ab].csv/from standard input/' clean | cmp -s out - || fail "concatenating changes the report"
 }
@@ -48,7 +57,8 @@ letter_case_makes_no_new_name() {
         <a.csv >b.csv
     run 0 b.csv
     cmp -s out clean || fail "letter case changes the report"
-    { made_up name=a && made_up name=b; } >old.csv
+    made_up name=a >old.csv
+    made_up name=b >>old.csv
     tr '[:lower:]' '[:upper:]' <old.csv >new.csv
     run 0 --baseline old.csv new.csv
     has out "156 cases in common"
@@ -63,22 +73,38 @@ refuses() {
 with_cell() { made_up | edit "NR == 7 { \$c[\"$1\"] = \"$2\" }" >bad.csv; }
 
 bad_files_give_file_line_and_cause() {
-    with_cell ns_per_param fast && refuses '7: ns_per_param is "fast", which is not a number'
-    with_cell ns_per_param -1 && refuses "7: ns_per_param must be a time above 0"
-    with_cell ns_low 99 && refuses "7: ns_low (99) is above ns_high"
-    with_cell threads 1.5 && refuses '7: threads is "1.5", which is not a count'
-    with_cell params "" && refuses "7: params is empty"
-    with_cell cold 2 && refuses '7: cold is "2", not 0 or 1'
-    with_cell level L9 && refuses '7: level is "L9"'
-    with_cell format 3 && refuses "7: format is 3"
-    with_cell host_ns_per_param node7 && refuses '7: host_ns_per_param has "node7"'
-    with_cell compiler "a,b" && refuses "7: the row has 38 cells, but the header has 37"
-    made_up | sed '1s/,variant,/,kind,/' >bad.csv && refuses '1: no column "variant"'
-    made_up | sed '1s/,page_bytes,/,pin,/' >bad.csv && refuses '1: 2 columns are named "pin"'
-    made_up | sed 1q >bad.csv && refuses "2: no results below the header"
-    printf %s "$(made_up | sed -e '3s/,4096,,,.*//' -e 3q)" >bad.csv && refuses "3: the file is cut off"
-    made_up "name=$(printf 'caf\351')" >bad.csv && refuses "2: machine is not UTF-8"
-    : >bad.csv && refuses "1: the file is empty"
+    with_cell ns_per_param fast
+    refuses '7: ns_per_param is "fast", which is not a number'
+    with_cell ns_per_param -1
+    refuses "7: ns_per_param must be a time above 0"
+    with_cell ns_low 99
+    refuses "7: ns_low (99) is above ns_high"
+    with_cell threads 1.5
+    refuses '7: threads is "1.5", which is not a count'
+    with_cell params ""
+    refuses "7: params is empty"
+    with_cell cold 2
+    refuses '7: cold is "2", not 0 or 1'
+    with_cell level L9
+    refuses '7: level is "L9"'
+    with_cell format 3
+    refuses "7: format is 3"
+    with_cell host_ns_per_param node7
+    refuses '7: host_ns_per_param has "node7"'
+    with_cell compiler "a,b"
+    refuses "7: the row has 38 cells, but the first line has 37"
+    made_up | sed '1s/,variant,/,kind,/' >bad.csv
+    refuses '1: no column "variant"'
+    made_up | sed '1s/,page_bytes,/,pin,/' >bad.csv
+    refuses '1: 2 columns are named "pin"'
+    made_up | sed 1q >bad.csv
+    refuses "2: no results below the header"
+    printf %s "$(made_up | sed -e '3s/,4096,,,.*//' -e 3q)" >bad.csv
+    refuses "3: the file is cut off"
+    made_up "name=$(printf 'caf\351')" >bad.csv
+    refuses "2: machine is not UTF-8"
+    : >bad.csv
+    refuses "1: the file is empty"
 }
 
 check saved_files_give_the_same_report concatenated_files_give_the_same_report \

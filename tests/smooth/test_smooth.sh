@@ -1,18 +1,19 @@
 #!/bin/sh
-# gradstep-smooth, from the command line.
+# Usage: test_smooth.sh GRADSTEP-SMOOTH [plots]
 # shellcheck disable=SC2016 # the dollar signs are awk's, and the backquotes a column's name
 program=$1
 # shellcheck source=tests/report/check.sh
 . "$(dirname "$0")/../report/check.sh"
 
 year=$here/synthetic-temperatures.csv
+inputs=$here/inputs
 
-# gives INPUT OUTPUT [OPTION...]: both as printf formats; the column is v.
+# gives INPUT OUTPUT [OPTION...]: both as printf formats; the column is $column, or else v.
 gives() {
     printf %b "$1" >in.csv
     printf %b "$2" >expected
     shift 2
-    run 0 --column v --beta 0.5 "$@" <in.csv
+    run 0 --column "${column:-v}" --beta 0.5 "$@" <in.csv
     cmp -s out expected || fail "not $(cat expected)"
 }
 
@@ -29,9 +30,63 @@ gaps_repeat_the_last_average() {
 a_spreadsheets_file_gives_the_clean_result() {
     clean='w,v,v_0.5_first\n-0.25,1.5,1.5\n"a,b",2.5,2\n'
     gives 'w,v\n-0.25,1.5\n"a,b",2.5' "$clean" --start first
-    gives '\0357\0273\0277v\r\nw;v\r\n-0,25;1,5\r\n;\r\na,b;2,5\r\n' "$clean" --start first
+    gives '\0357\0273\0277v\r\nw;v\r\n-0.25;1,5\r\n;\r\na,b;2,5\r\n' "$clean" --start first
     gives 'w\tv\n-0.25\t1.5\nw\tv\na,b\t2.5\n' "$clean" --start first
 }
+
+a_diverged_loss_has_gaps_that_are_counted() {
+    run 0 "$inputs/diverged-loss.csv" --column loss --beta 0.5 --start first --plot a.gp
+    has out '1,2.0,2 2,inf,2 3,None,2 4,1.0,1.5'
+    has err 'has 2 gaps'
+    [ -s a.gp ] || fail "no plot"
+}
+
+other_columns_pass_through_and_have_no_say() {
+    run 0 "$inputs/loss-beside-a-list.tsv" --column loss --beta 0
+    has out '1,2.302,"64,32",2.302 2,1.512,"64,32",1.512'
+    gives 'w;v\n-0,25;1.234,5\n' 'w,v,v_0.5_corrected\n"-0,25",1234.5,1234.5\n'
+    gives 'w,v\nv,NA\nx,4\n' 'w,v,v_0.5_corrected\nv,NA,\nx,4,4\n'
+}
+
+a_doubtful_number_is_refused_with_a_way_out_that_works() {
+    run 2 "$inputs/points-between-thousands.csv" --column visits --beta 0
+    has err 'csv:2: visits is "1.234", which could have thousands or decimals'
+    has err 'write it as "1.234,0" or as "1.2340"'
+    sed 's/1\.234/&,0/' "$inputs/points-between-thousands.csv" >in.csv
+    run 0 in.csv --column visits --beta 0
+    has out '13.01.2024,1234,1234 14.01.2024,987,987 15.01.2024,1100,1100'
+    sed 's/1\.234/&0/' "$inputs/points-between-thousands.csv" >in.csv
+    run 0 in.csv --column visits --beta 0
+    has out '13.01.2024,1.2340,1.234 14.01.2024,987,987 15.01.2024,1.100,1.1'
+}
+
+a_column_by_number_needs_no_header() (
+    column=2
+    gives "$(cat "$inputs/no-header.csv")" '1,2.5,2.5\n2,1.5,2\n3,1.0,1.5\n4,0.5,1\n' --start first
+    gives 'Title\n\nstep,loss\n1,4\n' 'step,loss,loss_0.5_corrected\n1,4,4\n'
+    gives '0,5;1,5\n' '"0,5",1.5,1.5\n'
+    gives 'a,NA\nb,4\n' 'a,NA,\nb,4,4\n'
+    gives '1,4,"a;b","c|d"\n' '1,4,"a;b","c|d",4\n'
+    gives '1;2.302\n2;0.5\n' '1,2.302,2.302\n2,0.5,1.401\n' --start first
+    column=3
+    gives '1,a;b,4\n' '1,"a;b",4,4\n'
+    printf '1,2\n1,2,4\n' >in.csv
+    run 2 in.csv --column 3 --beta 0.5
+    has err 'in.csv:1: this line has no column 3'
+    column=1
+    gives '\n4\n\n10\n' '4,4\n,4\n10,8\n'
+    column=2020
+    gives 'land,2020\nx,4\n' 'land,2020,2020_0.5_corrected\nx,4,4\n'
+)
+
+a_number_that_may_be_a_name_is_asked_about() (
+    column=1
+    gives '0,1\n4,6\n' '0,1,1_0.5_corrected\n4,6,6\n' --header yes
+    gives '0,1\n6,4\n' '0,1,0\n6,4,4\n' --header no
+    run 2 in.csv --column 1 --beta 0.5
+    has err 'in.csv:1: 1 may be a name: give --header yes or no'
+    gives '7,8\n4,6\n' '7,8,7_0.5_corrected\n4,6,4\n' --header yes
+)
 
 text_in_other_columns_stays_text() {
     gives 'v,note\n1,=1+1\n' "v,note,v_0.5_corrected\n1,'=1+1,1\n"
@@ -77,17 +132,24 @@ a_long_series_keeps_its_extremes_in_a_small_plot() {
 }
 
 the_legend_gives_each_window() {
-    need_gnuplot
     sed '1s/temperature/`touch ran` a_b/' "$year" >in.csv
     run 0 --column '`touch ran` a_b' --beta 0.6,0.98 --start zero,corrected --plot a.svg <in.csv
-    [ ! -s err ] || fail "gnuplot complained"
+    ! grep -qv 'has 3 gaps' err || fail "gnuplot complained"
     [ ! -e ran ] || fail "a name ran as a command"
     has a.svg '<text>`touch ran` a_b</text>'
     has a.svg "β = 0.6, zero: about 2.5 samples"
     has a.svg "β = 0.98, corrected: about 50 samples"
 }
 
+if [ "${2:-}" = plots ]; then
+    need_gnuplot
+    check the_legend_gives_each_window
+    exit
+fi
 check each_start_gives_its_hand_worked_values gaps_repeat_the_last_average \
     a_spreadsheets_file_gives_the_clean_result text_in_other_columns_stays_text \
     the_year_matches_the_definition bad_input_names_its_cause rows_come_out_before_the_input_ends \
-    a_long_series_keeps_its_extremes_in_a_small_plot the_legend_gives_each_window
+    a_long_series_keeps_its_extremes_in_a_small_plot a_diverged_loss_has_gaps_that_are_counted \
+    other_columns_pass_through_and_have_no_say a_column_by_number_needs_no_header \
+    a_doubtful_number_is_refused_with_a_way_out_that_works \
+    a_number_that_may_be_a_name_is_asked_about

@@ -4,11 +4,17 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-/* Atomic, since a signal may come to any thread. */
-static atomic_bool is_asked;
+#include "progress.h"
+
+/* timeout(1) and launchers send one signal twice, to a process and to its group. */
+static const long long echo_ms = 100;
+
+/* When the first came, or 0. Atomic, since a signal may come to any thread. */
+static atomic_llong first_ms;
 
 static void note_signal(int number) {
-    if (!atomic_exchange(&is_asked, true)) return;
+    long long now = (long long)(1e3 * progress_clock_seconds()), first = 0;
+    if (atomic_compare_exchange_strong(&first_ms, &first, now) || now - first < echo_ms) return;
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -21,4 +27,4 @@ void interrupt_watch(void) {
     sigaction(SIGTERM, &action, NULL);
 }
 
-bool interrupt_is_asked(void) { return atomic_load(&is_asked); }
+bool interrupt_is_asked(void) { return atomic_load(&first_ms) != 0; }

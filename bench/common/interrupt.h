@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* From here on, the first SIGINT or SIGTERM only asks the program to stop. A second one, of either
- * kind, ends the process as that signal does by default. */
+ * kind and a moment later, ends the process as that signal does by default. */
 void interrupt_watch(void);
 
 /* Whether the first has come. Any thread may ask. */

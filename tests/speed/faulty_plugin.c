@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "reference.h"
@@ -45,7 +46,12 @@ static gradstep_plugin_status create(const gradstep_config *config, const gradst
     if (has_fault("exit")) exit(3);
     size_t params = 0;
     for (size_t i = 0; i < tensor_count; i++) params += tensors[i].count;
-    if (has_fault("interrupt") && params > 1024) raise(SIGINT);
+    /* Twice at once, as timeout(1) sends it. */
+    static int signals_sent;
+    for (; has_fault("interrupt") && params > 1024 && signals_sent < 2; signals_sent++)
+        raise(SIGINT);
+    for (; has_fault("hang"); nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL))
+        raise(SIGINT);
     if (has_fault("create")) return GRADSTEP_PLUGIN_FAILED;
     optimizer *own = *out = calloc(1, sizeof *own + params * sizeof(reference_element));
     if (!own) return GRADSTEP_PLUGIN_FAILED;

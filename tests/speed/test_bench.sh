@@ -175,6 +175,11 @@ test_ctrl_c_keeps_the_rows_so_far() {
     cmp r.csv kept
 }
 
+test_a_second_ctrl_c_stops_a_hung_plugin() {
+    launcher=(timeout --signal=KILL 60)
+    FAULT=hang expect 130 "${small[@]}" --plugin "$plugin" --out r.csv
+}
+
 test_google_benchmark_flags_work() {
     expect 0 --rule sgd --rule adam --size 1K --threads 1 --benchmark_filter='^sgd/scalar' \
         --benchmark_repetitions=7 --benchmark_min_time=13x --benchmark_format=json --out r.csv

@@ -1,8 +1,7 @@
 #include "measure/passes.h"
 
-#include <signal.h>
-
 #include "cli.h"
+#include "interrupt.h"
 #include "machine/ranks.h"
 #include "measure/rounds.h"
 #include "measure/rows.h"
@@ -21,14 +20,7 @@ typedef struct {
 
 static const budget sweep_budget = {10, 3, 150, 12}, quick_budget = {40, 1, 19, 3};
 
-static volatile sig_atomic_t is_interrupted;
-
-static void note_signal(int number) {
-    (void)number;
-    is_interrupted = 1;
-}
-
-static bool should_stop(void) { return ranks_any(is_interrupted); }
+static bool should_stop(void) { return ranks_any(interrupt_is_asked()); }
 
 /* Roughly in seconds; only the proportions matter, for the time left. */
 static double cost_of(const contest *in, uint32_t rounds, const options *asked) {
@@ -130,8 +122,7 @@ static bool extend_into_dram(const pass_state *pass) {
 }
 
 bool passes_run(sweep *all, const options *asked, const machine *host) {
-    signal(SIGINT, note_signal);
-    signal(SIGTERM, note_signal);
+    interrupt_watch();
     budget allowed = asked->quick ? quick_budget : sweep_budget;
     uint32_t left = asked->repetitions ? asked->repetitions : allowed.repetitions;
     pass_state pass = {all, asked, host, allowed, .count = left < MOST_PASSES ? left : MOST_PASSES};

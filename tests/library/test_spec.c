@@ -30,7 +30,8 @@ TEST(each_rule_has_its_documented_defaults) {
         [GRADSTEP_ADAMW] = "adamw:lr=0.001,beta1=0.9,beta2=0.999,eps=1e-8,weight_decay=0.01",
         [GRADSTEP_LION] = "lion:lr=0.001,beta1=0.9,beta2=0.99,weight_decay=0",
         [GRADSTEP_EMA] = "ema:beta1=0.9,start=corrected"};
-    for (gradstep_rule rule = 0; rule < COUNT_OF(spelled_out); rule++) {
+    for (gradstep_rule rule = 0; gradstep_rule_name(rule); rule++) {
+        REQUIRE(rule < COUNT_OF(spelled_out), "%s has no row here", gradstep_rule_name(rule));
         gradstep_config config;
         ASSERT_OK(gradstep_config_init(&config, rule));
         assert_string_equal(spec_of(&config), gradstep_rule_name(rule));
@@ -81,7 +82,7 @@ TEST(each_rule_takes_exactly_the_keys_that_it_uses) {
                 {"decay_rate", "0.5", ""},
                 {"decay_steps", "1", ""},
                 {"min_lr", "0", ""}};
-    for (gradstep_rule rule = 0; rule <= GRADSTEP_EMA; rule++) {
+    for (gradstep_rule rule = 0; gradstep_rule_name(rule); rule++) {
         char name[32], spec[64];
         (void)snprintf(name, sizeof name, " %s ", gradstep_rule_name(rule));
         for (size_t i = 0; i < COUNT_OF(rows); i++) {

@@ -87,11 +87,13 @@ static void the_check_passes_the_library_on_random_specs(void **state) {
                                           "schedule=cosine,decay_steps=100",
                                           "schedule=exponential,decay_rate=0.9,decay_steps=1"};
     static const uint64_t sizes[] = {1, 2, 16, 65, 1000, 3000};
+    uint64_t rules = 1;
+    while (gradstep_rule_name((gradstep_rule)rules)) rules++;
     random_stream draws = random_start(1, 0);
     for (int attempt = 0; attempt < 150; attempt++) {
         char spec[GRADSTEP_SPEC_BYTES];
         snprintf(spec, sizeof spec, "%s",
-                 gradstep_rule_name((gradstep_rule)random_below(&draws, GRADSTEP_EMA + 1)));
+                 gradstep_rule_name((gradstep_rule)random_below(&draws, rules)));
         for (size_t i = 0; i < sizeof choices / sizeof *choices; i++)
             add_option(spec, &draws, choices[i]);
         uint64_t params = sizes[random_below(&draws, sizeof sizes / sizeof *sizes)];

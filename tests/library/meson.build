@@ -30,7 +30,9 @@ test_library = executable(
     '-DSHARED_LIBRARY="@0@"'.format(shared_library.full_path()),
   ],
   link_args: [
-    '-Wl,--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=mmap64,--wrap=munmap',
+    '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=free',
+    '-Wl,--wrap=aligned_alloc,--wrap=memalign,--wrap=posix_memalign,--wrap=valloc',
+    '-Wl,--wrap=strdup,--wrap=strndup,--wrap=mmap64,--wrap=munmap',
     '-Wl,--wrap=gradstep_platform_cpu_quota,--wrap=gradstep_platform_memory_bytes',
   ],
   dependencies: [cmocka, platform, reference, dependency('dl')],

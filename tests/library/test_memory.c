@@ -3,12 +3,35 @@
 #include "allocations.h"
 #include "model.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 static size_t page_bytes(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
 static long held_bytes(void) { return allocations.heap_bytes + allocations.mapped_bytes; }
+
+TEST(every_way_to_allocate_is_counted) {
+    long calls = allocations.calls, before = held_bytes();
+    /* Volatile, or the compiler would drop the calls or turn them into malloc. */
+    const char *volatile text = "text";
+    void *volatile none = NULL;
+    void *aligned = NULL;
+    assert_int_equal(posix_memalign(&aligned, 64, 64), 0);
+    void *volatile blocks[] = {aligned,
+                               malloc(64),
+                               calloc(1, 64),
+                               realloc(none, 64),
+                               reallocarray(none, 1, 64),
+                               aligned_alloc(64, 64),
+                               memalign(64, 64),
+                               valloc(64),
+                               strdup(text),
+                               strndup(text, 2)};
+    assert_int_equal(allocations.calls - calls, COUNT_OF(blocks));
+    for (size_t i = 0; i < COUNT_OF(blocks); i++) free(realloc(blocks[i], 4096));
+    assert_int_equal(held_bytes(), before);
+}
 
 TEST(the_state_has_its_documented_size) {
     enum { COUNT = 1 << 14 };
@@ -212,6 +235,7 @@ TEST(creating_touches_no_buffer_and_a_step_only_reads_the_gradients) {
 
 int run_memory(void) {
     const struct CMUnitTest memory[] = {
+        cmocka_unit_test(every_way_to_allocate_is_counted),
         cmocka_unit_test(the_state_has_its_documented_size),
         cmocka_unit_test(an_optimizer_holds_its_state_1_percent_and_256_bytes_a_tensor),
         cmocka_unit_test(steps_and_what_goes_between_them_allocate_nothing),

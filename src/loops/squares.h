@@ -59,7 +59,10 @@ ISA_NAME(rescaled_squares)(scaled_gradients from, float rescale, size_t at, size
     return block_squares(from, rescale, at, end) / ((double)rescale * rescale);
 }
 
-/* `sum` has a float's 24 significant bits, which straddle at most two digits. */
+/* Only subnormal gradients give less. They count as zero, even where the CPU doesn't flush them. */
+#define SMALLEST_SUM ((double)FLT_MIN * FLT_MIN)
+
+/* `sum`, from SMALLEST_SUM up, has a float's 24 significant bits: at most two digits' worth. */
 INLINE void add_exactly(norm_accumulator *norm, double sum) {
     enum { FRACTION_BITS = 52, KEPT_BITS = 23, BIAS = 1023 };
     uint64_t bits;
@@ -85,7 +88,7 @@ static void ISA_NAME(add_squares)(norm_accumulator *norm, const void *grads, gra
 
         if (isnan(sum))
             norm->sums[NORM_BAD_BLOCKS]++;
-        else if (sum > 0)
+        else if (sum >= SMALLEST_SUM)
             add_exactly(norm, sum);
     }
 }

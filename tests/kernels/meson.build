@@ -4,6 +4,12 @@ test(
   suite: 'library',
 )
 
+test(
+  'squares',
+  executable('test_squares', 'test_squares.c', dependencies: [cmocka, platform]),
+  suite: 'library',
+)
+
 if 'avx512' in instruction_sets
   test(
     'avx512',

@@ -5,13 +5,21 @@
 #include "gradstep.h"
 #include "rules/list.h"
 
+/* How a running average takes in a sample: it adds a part of the gap, sample - average, to
+ * whichever of the two has the larger share. So only one rounding falls at the result's own
+ * magnitude, and nothing cancels. */
+typedef struct {
+    float gap_share; /* the sample's share, less 1 if from_sample */
+    bool from_sample;
+} averaging;
+
 /* One step's numbers, worked out in double and rounded once. */
 typedef struct {
     float minus_lr, eps; /* Adam's bias corrections are folded into these two */
-    float beta1, one_minus_beta1, one_minus_beta2;
+    averaging by_beta1, by_beta2;
+    float beta1;
     float beta1_odds;      /* lion: beta1 / (1 - beta1) */
-    float undamped_share;  /* heavy_ball: how much of the gradient enters m */
-    float sample_share;    /* ema: how much of the sample enters w */
+    float gain;            /* heavy_ball: where m settles under a gradient of 1 */
     uint32_t history_bits; /* ema: all ones, or zero while w holds no average yet */
     float decoupled_decay; /* lr times weight_decay */
     bool nesterov, eps_inside;
@@ -19,7 +27,8 @@ typedef struct {
     /* The extras, which only the general loops look at. */
     bool zero_grads;
     float grad_scale, clip; /* apart, since their product can underflow */
-    float coupled_decay, average_share;
+    float coupled_decay;
+    averaging average;
     gradstep_format grads, weights, copy;
     uint64_t noise_key;
 } coefficients;

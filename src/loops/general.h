@@ -46,7 +46,7 @@ INLINE void update_average(const coefficients *c, const piece *p, size_t at, siz
                            const strip *w) {
     strip average;
     strip_load(&average, p->average, GRADSTEP_FORMAT_F32, at, count);
-    FOR_EACH_VECTOR(i) average.at[i] = moving_average(average.at[i], w->at[i], c->average_share);
+    FOR_EACH_VECTOR(i) average.at[i] = moving_average(average.at[i], w->at[i], c->average);
     strip_store(p->average, GRADSTEP_FORMAT_F32, at, count, &average);
 }
 
@@ -60,15 +60,15 @@ INLINE void store_copy(const coefficients *c, const piece *p, size_t at, size_t 
 }
 
 /* Scales the gradients and zeroes the bad ones. Returns whether there were none. */
-INLINE bool load_gradients(const coefficients *c, const piece *p, unsigned traits, size_t at,
-                           size_t count, strip *g, mask good[STRIP_VECTORS]) {
+INLINE bool load_gradients(const coefficients *c, const piece *p, size_t at, size_t count, strip *g,
+                           mask good[STRIP_VECTORS]) {
     strip_load(g, p->grads, c->grads, at, count);
     if (c->zero_grads) clear_gradients(c, p, at, count);
     if (c->grad_scale != 1) strip_scale(g, c->grad_scale);
     if (c->clip != 1) strip_scale(g, c->clip);
     mask all_good = mask_full();
     FOR_EACH_VECTOR(i) good[i] = all_good;
-    if (surely_good(g, STRIP_VECTORS, traits)) return true;
+    if (surely_good(g, STRIP_VECTORS)) return true;
     FOR_EACH_VECTOR(i) {
         good[i] = vec_within(g->at[i], BAD_GRADIENT);
         all_good = mask_and(all_good, good[i]);
@@ -77,13 +77,24 @@ INLINE bool load_gradients(const coefficients *c, const piece *p, unsigned trait
     return mask_is_full(all_good);
 }
 
+INLINE void update_strip(loop_kind kind, const coefficients *c, size_t count, strip *w,
+                         const strip *g, strip *m, strip *v, const mask good[STRIP_VECTORS]) {
+    FOR_EACH_VECTOR(i) {
+        if (i * LANES >= count && kind.state != GRADSTEP_FORMAT_INT8) continue;
+        /* The conversions leave the FMA units no time for roots, so all go to the divider. */
+        lanes x = {w->at[i], g->at[i], m->at[i], v->at[i], good[i], .in_strip = 0};
+        kind.update(c, &x);
+        w->at[i] = x.w, m->at[i] = x.m, v->at[i] = x.v;
+    }
+}
+
 /* Returns whether the strip's gradients were all good. */
 INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
                           strip_position where, tile_roundings how, moment_tile pending[2]) {
     size_t at = where.tile + where.in_tile, count = where.count;
     strip w, g, m = {0}, v = {0};
     mask good[STRIP_VECTORS];
-    bool all_good = load_gradients(c, p, kind.traits, at, count, &g, good);
+    bool all_good = load_gradients(c, p, at, count, &g, good);
     if (c->weights == GRADSTEP_FORMAT_F32)
         strip_load(&w, p->weights, GRADSTEP_FORMAT_F32, at, count);
     else
@@ -94,13 +105,11 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
     if (kind.traits & KEEPS_M) moment_load(&m, MOMENT_M, p->m, kind.state, where);
     if (kind.traits & KEEPS_V) moment_load(&v, MOMENT_V, p->v, kind.state, where);
 
-    FOR_EACH_VECTOR(i) {
-        if (i * LANES >= count && kind.state != GRADSTEP_FORMAT_INT8) continue;
-        /* The conversions leave the FMA units no time for roots, so all go to the divider. */
-        lanes x = {w.at[i], g.at[i], m.at[i], v.at[i], good[i], .in_strip = 0};
-        kind.update(c, &x);
-        w.at[i] = x.w, m.at[i] = x.m, v.at[i] = x.v;
-    }
+    const coefficients usual = with_small_shares(*c);
+    if (shares_are_small(c, kind.traits))
+        update_strip(kind, &usual, count, &w, &g, &m, &v, good);
+    else
+        update_strip(kind, c, count, &w, &g, &m, &v, good);
 
     if (kind.traits & KEEPS_M)
         moment_store(MOMENT_M, p->m, kind.state, where, &m, how.m, &pending[MOMENT_M]);

@@ -35,7 +35,7 @@ INLINE size_t unguarded_loop(rule_update *update, unsigned traits, const coeffic
     for (; at + stride <= p->count; at += stride) {
         strip g;
         strip_load(&g, p->grads, GRADSTEP_FORMAT_F32, at, stride);
-        if (!surely_good(&g, stride / LANES, traits)) break;
+        if (!surely_good(&g, stride / LANES)) break;
         FOR_EACH_VECTOR(i) {
             lanes x = {.g = g.at[i], .good = mask_full(), .in_strip = (unsigned)i};
             if (i * LANES < stride) plain_vector(update, traits, c, p, at + i * LANES, LANES, x);
@@ -53,8 +53,10 @@ INLINE bool plain_loop(rule_update *update, unsigned traits, const coefficients 
     enum { FLOATS_IN_L1 = 8192 };
     bool by_lines = (size_t)STRIP > FLOATS_PER_LINE && !(traits & (KEEPS_M | KEEPS_V)) &&
                     p.count > FLOATS_IN_L1;
-    size_t at = by_lines ? unguarded_loop(update, traits, &c, &p, FLOATS_PER_LINE)
-                         : unguarded_loop(update, traits, &c, &p, STRIP);
+    const coefficients usual = with_small_shares(c);
+    size_t at = !shares_are_small(&c, traits) ? unguarded_loop(update, traits, &c, &p, STRIP)
+                : by_lines ? unguarded_loop(update, traits, &usual, &p, FLOATS_PER_LINE)
+                           : unguarded_loop(update, traits, &usual, &p, STRIP);
     /* The last few vectors, or everything after a bad gradient. */
     mask good = mask_full();
     for (; at + LANES <= p.count; at += LANES)

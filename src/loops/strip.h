@@ -70,13 +70,10 @@ INLINE void strip_scale(strip *values, float factor) {
 
 /* A quick way to clear a strip's first gradients: if their squares have a finite sum, none is bad.
  */
-INLINE bool surely_good(const strip *g, size_t vectors, unsigned traits) {
+INLINE bool surely_good(const strip *g, size_t vectors) {
     vec sum = vec_mul(g->at[0], g->at[0]);
     FOR_EACH_VECTOR(i) {
-        if (i == 0 || i >= vectors) continue;
-        /* A rule with a v needs the square anyway, and an addition spares the FMA units. */
-        sum = traits & KEEPS_V ? vec_add(sum, vec_mul(g->at[i], g->at[i]))
-                               : vec_fma(g->at[i], g->at[i], sum);
+        if (i > 0 && i < vectors) sum = vec_fma(g->at[i], g->at[i], sum);
     }
     return __builtin_expect(mask_is_full(vec_less(sum, vec_splat(INFINITY))), true);
 }

@@ -5,8 +5,8 @@
 
 /* Adam: momentum over RMSprop's root. The bias corrections are already in lr and eps. */
 INLINE void adam_update(const coefficients *c, lanes *x) {
-    x->m = moving_average(x->m, x->g, c->one_minus_beta1);
-    x->v = moving_average(x->v, vec_mul(x->g, x->g), c->one_minus_beta2);
+    x->m = moving_average(x->m, x->g, c->by_beta1);
+    x->v = moving_average_of_product(x->v, x->g, x->g, c->by_beta2);
     descend(c, x, vec_div(x->m, root_plus_eps(c, x)));
 }
 

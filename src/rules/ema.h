@@ -7,7 +7,7 @@
  * w is all the state there is. */
 INLINE void ema_update(const coefficients *c, lanes *x) {
     vec history = vec_keep_bits(x->w, c->history_bits);
-    x->w = vec_select(x->good, moving_average(history, x->g, c->sample_share), x->w);
+    x->w = vec_select(x->good, moving_average(history, x->g, c->by_beta1), x->w);
 }
 
 #endif

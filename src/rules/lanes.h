@@ -32,9 +32,28 @@ INLINE vec vec_with_sign(vec magnitude, vec sign) {
     return vec_from_bits(ivec_or(vec_bits(magnitude), vec_bits(vec_keep_bits(sign, SIGN_BIT))));
 }
 
-/* Not average + share * (sample - average), which cancels when the sample is the smaller. */
-INLINE vec moving_average(vec average, vec sample, float share) {
-    return vec_fma(vec_splat(share), sample, vec_fnma(vec_splat(share), average, average));
+INLINE vec moving_average(vec average, vec sample, averaging how) {
+    vec gap = vec_sub(sample, average);
+    return vec_fma(vec_splat(how.gap_share), gap, how.from_sample ? sample : average);
+}
+
+/* The same for the sample a * b, which then costs no operation of its own. */
+INLINE vec moving_average_of_product(vec average, vec a, vec b, averaging how) {
+    vec gap = vec_fms(a, b, average);
+    return vec_fma(vec_splat(how.gap_share), gap, how.from_sample ? vec_mul(a, b) : average);
+}
+
+/* Only a beta under 1/2, or ema's first steps, give a sample the larger share. The loops have a
+ * copy for all other steps, in which no average has a choice to make. */
+INLINE bool shares_are_small(const coefficients *c, unsigned traits) {
+    bool has_large = (traits & TAKES_BETA1 && c->by_beta1.from_sample) |
+                     (traits & TAKES_BETA2 && c->by_beta2.from_sample);
+    return __builtin_expect(!has_large, true);
+}
+
+INLINE coefficients with_small_shares(coefficients c) {
+    c.by_beta1.from_sample = c.by_beta2.from_sample = false;
+    return c;
 }
 
 INLINE void descend(const coefficients *c, lanes *x, vec direction) {

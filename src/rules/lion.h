@@ -9,7 +9,7 @@ INLINE void lion_update(const coefficients *c, lanes *x) {
     vec blend = vec_fma(vec_splat(c->beta1_odds), x->m, x->g);
     if (c->decoupled_decay != 0) decay_weights(c, x);
     descend(c, x, vec_sign(blend));
-    x->m = moving_average(x->m, x->g, c->one_minus_beta2);
+    x->m = moving_average(x->m, x->g, c->by_beta2);
 }
 
 #endif

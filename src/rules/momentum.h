@@ -5,7 +5,7 @@
 
 /* Momentum: step against the gradients' moving average. */
 INLINE void momentum_update(const coefficients *c, lanes *x) {
-    x->m = moving_average(x->m, x->g, c->one_minus_beta1);
+    x->m = moving_average(x->m, x->g, c->by_beta1);
     descend(c, x, x->m);
 }
 

@@ -37,6 +37,7 @@ INLINE vec vec_sub(vec a, vec b) { return vsubq_f32(a, b); }
 INLINE vec vec_mul(vec a, vec b) { return vmulq_f32(a, b); }
 INLINE vec vec_div(vec a, vec b) { return vdivq_f32(a, b); }
 INLINE vec vec_fma(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }
+INLINE vec vec_fms(vec a, vec b, vec c) { return vfmaq_f32(vnegq_f32(c), a, b); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return vfmsq_f32(c, a, b); }
 INLINE vec vec_min(vec a, vec b) { return vminnmq_f32(a, b); }
 INLINE vec vec_max(vec a, vec b) { return vmaxnmq_f32(a, b); }

@@ -29,6 +29,7 @@ INLINE vec vec_sub(vec a, vec b) { return a - b; }
 INLINE vec vec_mul(vec a, vec b) { return a * b; }
 INLINE vec vec_div(vec a, vec b) { return a / b; }
 INLINE vec vec_fma(vec a, vec b, vec c) { return fmaf(a, b, c); }
+INLINE vec vec_fms(vec a, vec b, vec c) { return fmaf(a, b, -c); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return fmaf(-a, b, c); }
 
 /* Both give b when a is NaN. */

@@ -11,6 +11,11 @@ static double newest_share(double beta, gradstep_start start, uint64_t step) {
     return start == GRADSTEP_START_FIRST && step == 1 ? 1 : 1 - beta;
 }
 
+static averaging averaging_with(double share) {
+    bool from_sample = share > 0.5;
+    return (averaging){(float)(from_sample ? share - 1 : share), from_sample};
+}
+
 static bool is_plain(const gradstep_config *config, const coefficients *c) {
     return !rounds_stochastically(config) && c->grads == GRADSTEP_FORMAT_F32 &&
            c->copy == GRADSTEP_FORMAT_NONE && c->grad_scale == 1 && c->clip == 1 &&
@@ -26,9 +31,8 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
         .minus_lr = (float)-lr,
         .eps = (float)config->eps,
         .beta1 = (float)config->beta1,
-        .one_minus_beta1 = (float)(1 - config->beta1),
-        .one_minus_beta2 = (float)(1 - config->beta2),
-        .undamped_share = step.tensor == 1 ? 1 : (float)(1 - config->dampening),
+        .by_beta1 = averaging_with(1 - config->beta1),
+        .by_beta2 = averaging_with(1 - config->beta2),
         .history_bits = step.tensor == 1 ? 0 : UINT32_MAX,
         .nesterov = config->nesterov,
         .eps_inside = config->eps_inside,
@@ -47,6 +51,11 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
         c->eps = (float)(config->eps * root);
     }
     if (config->rule == GRADSTEP_LION) c->beta1_odds = (float)(config->beta1 / (1 - config->beta1));
+    if (config->rule == GRADSTEP_HEAVY_BALL) {
+        /* Its m starts as the first gradient. */
+        c->gain = step.tensor == 1 ? 1 : (float)((1 - config->dampening) / (1 - config->beta1));
+        if (step.tensor == 1) c->by_beta1 = averaging_with(1);
+    }
     if (rounds_stochastically(config))
         c->noise_key = scramble(scramble(config->seed + 1) + step.tensor);
     if (traits & DECOUPLES_DECAY)
@@ -54,9 +63,9 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
     else
         c->coupled_decay = (float)config->weight_decay;
     if (traits & ONLY_AVERAGES)
-        c->sample_share = (float)newest_share(config->beta1, config->start, step.tensor);
+        c->by_beta1 = averaging_with(newest_share(config->beta1, config->start, step.tensor));
     if (config->average != 0)
-        c->average_share = (float)newest_share(config->average, config->start, step.tensor);
+        c->average = averaging_with(newest_share(config->average, config->start, step.tensor));
 
     const rule_kernels *rule = &kernels->rules[config->rule];
     out->state = config->state;

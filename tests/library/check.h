@@ -44,6 +44,7 @@
 int run_arguments(void);
 int run_checkpoint(void);
 int run_compact(void);
+int run_drift(void);
 int run_float64(void);
 int run_golden(void);
 int run_gradients(void);

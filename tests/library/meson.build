@@ -2,6 +2,7 @@ groups = [
   'arguments',
   'checkpoint',
   'compact',
+  'drift',
   'float64',
   'golden',
   'gradients',

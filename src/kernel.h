@@ -21,7 +21,7 @@ typedef struct {
     float beta1_odds;      /* lion: beta1 / (1 - beta1) */
     float gain;            /* heavy_ball: where m settles under a gradient of 1 */
     uint32_t history_bits; /* ema: all ones, or zero while w holds no average yet */
-    float decoupled_decay; /* lr times weight_decay */
+    float decoupled_decay; /* the share of w that this step takes off, over -minus_lr */
     bool nesterov, eps_inside;
 
     /* The extras, which only the general loops look at. */
@@ -109,6 +109,9 @@ static inline size_t offset_in_line(const void *address) {
 }
 
 static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+/* The golden ratio's fraction, in units of 2^-64. */
+#define GOLDEN_RATIO_BITS 0x9e3779b97f4a7c15U
 
 /* The finalizer of SplitMix64: each input bit flips about half of the output. */
 static inline uint64_t scramble(uint64_t x) {

@@ -33,7 +33,7 @@ INLINE uint64_t tensor_noise_key(const coefficients *c, const piece *p) {
 
 /* `offset` is the tile's place in its whole tensor. */
 INLINE tile_roundings roundings_at(uint64_t tensor_key, uint64_t offset) {
-    uint64_t keys = scramble(tensor_key + offset * 0x9e3779b97f4a7c15U);
+    uint64_t keys = scramble(tensor_key + offset * GOLDEN_RATIO_BITS);
     return (tile_roundings){.m.key = (uint32_t)keys,
                             .v.key = (uint32_t)(keys >> 16),
                             .weights.key = (uint32_t)(keys >> 32)};

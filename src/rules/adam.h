@@ -4,10 +4,12 @@
 #include "rules/lanes.h"
 
 /* Adam: momentum over RMSprop's root. The bias corrections are already in lr and eps. */
-INLINE void adam_update(const coefficients *c, lanes *x) {
+INLINE vec adam_direction(const coefficients *c, lanes *x) {
     x->m = moving_average(x->m, x->g, c->by_beta1);
     x->v = moving_average_of_product(x->v, x->g, x->g, c->by_beta2);
-    descend(c, x, vec_div(x->m, root_plus_eps(c, x)));
+    return vec_div(x->m, root_plus_eps(c, x));
 }
+
+INLINE void adam_update(const coefficients *c, lanes *x) { descend(c, x, adam_direction(c, x)); }
 
 #endif

@@ -5,8 +5,7 @@
 
 /* AdamW: Adam, with a decay that the moments never see. */
 INLINE void adamw_update(const coefficients *c, lanes *x) {
-    decay_weights(c, x);
-    adam_update(c, x);
+    descend(c, x, with_decay(c, x, adam_direction(c, x)));
 }
 
 #endif

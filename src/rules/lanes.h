@@ -60,9 +60,9 @@ INLINE void descend(const coefficients *c, lanes *x, vec direction) {
     x->w = vec_fma(vec_splat(c->minus_lr), direction, x->w);
 }
 
-/* 1 - lr * decay would lose most of a small decay's digits in a float. */
-INLINE void decay_weights(const coefficients *c, lanes *x) {
-    x->w = vec_fnma(vec_splat(c->decoupled_decay), x->w, x->w);
+/* Decoupled decay joins the step, since a small one would be rounded away if w took it alone. */
+INLINE vec with_decay(const coefficients *c, const lanes *x, vec direction) {
+    return vec_fma(vec_splat(c->decoupled_decay), x->w, direction);
 }
 
 INLINE vec root_plus_eps(const coefficients *c, const lanes *x) {

@@ -16,6 +16,20 @@ static averaging averaging_with(double share) {
     return (averaging){(float)(from_sample ? share - 1 : share), from_sample};
 }
 
+/* The share of each weight that this step takes off, for a mean of `decay`. A decay of a few units
+ * in a weight's last place, or less, would be rounded the same way at every step, unless the rest
+ * of the step varies: it doesn't under lion, or a gradient of zero. So such a decay varies itself,
+ * evenly over four to eight units. If it is too small for that, only some steps take one. */
+static double varied_decay(double decay, uint64_t step) {
+    const double large_enough = 0x1p-17, spread = 0x1p-21;
+    if (decay >= large_enough || decay == 0) return decay;
+    /* Multiples of the golden ratio cover 0 to 1 evenly, over any run of steps. */
+    double place = (double)(step * GOLDEN_RATIO_BITS) * 0x1p-64;
+    if (decay >= spread / 2) return decay + spread * (0.5 - place);
+    double share_of_steps = decay / (spread / 2);
+    return place < share_of_steps ? spread * (1 - place / share_of_steps) : 0;
+}
+
 static bool is_plain(const gradstep_config *config, const coefficients *c) {
     return !rounds_stochastically(config) && c->grads == GRADSTEP_FORMAT_F32 &&
            c->copy == GRADSTEP_FORMAT_NONE && c->grad_scale == 1 && c->clip == 1 &&
@@ -58,10 +72,11 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
     }
     if (rounds_stochastically(config))
         c->noise_key = scramble(scramble(config->seed + 1) + step.tensor);
-    if (traits & DECOUPLES_DECAY)
-        c->decoupled_decay = (float)(lr * config->weight_decay);
-    else
+    if (!(traits & DECOUPLES_DECAY))
         c->coupled_decay = (float)config->weight_decay;
+    else if (c->minus_lr != 0)
+        c->decoupled_decay =
+            (float)(varied_decay(lr * config->weight_decay, step.tensor) / -c->minus_lr);
     if (traits & ONLY_AVERAGES)
         c->by_beta1 = averaging_with(newest_share(config->beta1, config->start, step.tensor));
     if (config->average != 0)

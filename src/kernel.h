@@ -13,6 +13,9 @@ typedef struct {
     bool from_sample;
 } averaging;
 
+/* ema's weight until the element has had a good sample. */
+#define NO_AVERAGE (-0.0F)
+
 /* One step's numbers, worked out in double and rounded once. */
 typedef struct {
     float minus_lr, eps; /* Adam's bias corrections are folded into these two */
@@ -20,9 +23,9 @@ typedef struct {
     float beta1;
     float beta1_odds;      /* lion: beta1 / (1 - beta1) */
     float gain;            /* heavy_ball: where m settles under a gradient of 1 */
-    uint32_t history_bits; /* ema: all ones, or zero while w holds no average yet */
+    float first_history;   /* ema: stands in for the old contents of w at the first step */
     float decoupled_decay; /* the share of w that this step takes off, over -minus_lr */
-    bool nesterov, eps_inside;
+    bool nesterov, eps_inside, is_first_step;
 
     /* The extras, which only the general loops look at. */
     bool zero_grads;

@@ -88,7 +88,10 @@ void reference_update(const gradstep_config *config, const reference_step *step,
     double g = bad ? 0 : grad * config->grad_scale * step->clip;
 
     if (config->rule == GRADSTEP_EMA) {
-        if (!bad) x->w = next_average(config->beta1, config->start, step->t, x->w, g);
+        /* An element is -0 until its first good sample, unless averages start from zero. */
+        if (step->t == 1) x->w = config->start == GRADSTEP_START_ZERO ? 0.0 : -0.0;
+        double before = x->w == 0 && signbit(x->w) ? g : x->w;
+        if (!bad) x->w = next_average(config->beta1, config->start, step->t, before, g) + 0.0;
     } else {
         if (config->rule == GRADSTEP_ADAMW || config->rule == GRADSTEP_LION)
             x->w *= 1 - step->lr * config->weight_decay;

@@ -68,7 +68,7 @@ INLINE bool load_gradients(const coefficients *c, const piece *p, size_t at, siz
     if (c->clip != 1) strip_scale(g, c->clip);
     mask all_good = mask_full();
     FOR_EACH_VECTOR(i) good[i] = all_good;
-    if (surely_good(g, STRIP_VECTORS)) return true;
+    if (as_expected(surely_good(g, STRIP_VECTORS))) return true;
     FOR_EACH_VECTOR(i) {
         good[i] = vec_within(g->at[i], BAD_GRADIENT);
         all_good = mask_and(all_good, good[i]);

@@ -28,16 +28,25 @@ INLINE mask guarded_vector(rule_update *update, unsigned traits, const coefficie
 }
 
 /* Takes `stride` parameters at a time, a strip at most. Returns where it stopped: near the end, or
- * before a gradient that may be bad. */
+ * before a gradient that may be bad or an element that has no average yet. */
 INLINE size_t unguarded_loop(rule_update *update, unsigned traits, const coefficients *c,
                              const piece *p, size_t stride) {
+    if (traits & ONLY_AVERAGES && c->is_first_step) return 0;
     size_t at = 0;
     for (; at + stride <= p->count; at += stride) {
-        strip g;
+        strip g, w;
         strip_load(&g, p->grads, GRADSTEP_FORMAT_F32, at, stride);
-        if (!surely_good(&g, stride / LANES)) break;
+        mask usual = surely_good(&g, stride / LANES);
+        if (traits & ONLY_AVERAGES) {
+            strip_load(&w, p->weights, GRADSTEP_FORMAT_F32, at, stride);
+            usual = mask_and(usual, all_have_averages(&w, stride / LANES));
+        }
+        if (!as_expected(usual)) break;
         FOR_EACH_VECTOR(i) {
-            lanes x = {.g = g.at[i], .good = mask_full(), .in_strip = (unsigned)i};
+            lanes x = {.g = g.at[i],
+                       .good = mask_full(),
+                       .in_strip = (unsigned)i,
+                       .surely_has_average = true};
             if (i * LANES < stride) plain_vector(update, traits, c, p, at + i * LANES, LANES, x);
         }
     }

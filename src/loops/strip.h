@@ -68,14 +68,24 @@ INLINE void strip_scale(strip *values, float factor) {
     FOR_EACH_VECTOR(i) values->at[i] = vec_mul(values->at[i], vec_splat(factor));
 }
 
-/* A quick way to clear a strip's first gradients: if their squares have a finite sum, none is bad.
- */
-INLINE bool surely_good(const strip *g, size_t vectors) {
+/* The checks below each clear a strip's first vectors at once, if this holds for their result. */
+INLINE bool as_expected(mask check) { return __builtin_expect(mask_is_full(check), true); }
+
+/* If the squares have a finite sum, no gradient is bad. */
+INLINE mask surely_good(const strip *g, size_t vectors) {
     vec sum = vec_mul(g->at[0], g->at[0]);
     FOR_EACH_VECTOR(i) {
         if (i > 0 && i < vectors) sum = vec_fma(g->at[i], g->at[i], sum);
     }
-    return __builtin_expect(mask_is_full(vec_less(sum, vec_splat(INFINITY))), true);
+    return vec_less(sum, vec_splat(INFINITY));
+}
+
+INLINE mask all_have_averages(const strip *w, size_t vectors) {
+    ivec lowest = vec_bits(w->at[0]);
+    FOR_EACH_VECTOR(i) {
+        if (i > 0 && i < vectors) lowest = ivec_min_signed(lowest, vec_bits(w->at[i]));
+    }
+    return has_average(lowest);
 }
 
 /* Readies a float for truncation to the nearest bf16, ties to even. */

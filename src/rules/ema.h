@@ -4,10 +4,16 @@
 #include "rules/lanes.h"
 
 /* The weighted average of the samples g. Bias correction only changes the newest sample's share, so
- * w is all the state there is. */
+ * w is all the state there is. An element that has no average yet starts from its sample. */
 INLINE void ema_update(const coefficients *c, lanes *x) {
-    vec history = vec_keep_bits(x->w, c->history_bits);
-    x->w = vec_select(x->good, moving_average(history, x->g, c->by_beta1), x->w);
+    vec history = x->w;
+    if (!x->surely_has_average) {
+        if (c->is_first_step) x->w = vec_splat(c->first_history);
+        history = vec_select(has_average(vec_bits(x->w)), x->w, x->g);
+    }
+    /* Adding zero turns an average of -0 into +0. */
+    vec average = vec_add(moving_average(history, x->g, c->by_beta1), vec_splat(0));
+    x->w = vec_select(x->good, average, x->w);
 }
 
 #endif

@@ -10,8 +10,9 @@
 /* One vector of parameters: weight, gradient and the two moments. */
 typedef struct {
     vec w, g, m, v;
-    mask good;         /* where the gradient was usable; elsewhere g is zero */
-    unsigned in_strip; /* which of four vectors this is, for vec_sqrt */
+    mask good;               /* where the gradient was usable; elsewhere g is zero */
+    unsigned in_strip;       /* which of four vectors this is, for vec_sqrt */
+    bool surely_has_average; /* ema: the loop has seen to that, for every lane */
 } lanes;
 
 typedef void rule_update(const coefficients *c, lanes *x);
@@ -55,6 +56,9 @@ INLINE coefficients with_small_shares(coefficients c) {
     c.by_beta1.from_sample = c.by_beta2.from_sample = false;
     return c;
 }
+
+/* As a signed integer, NO_AVERAGE is the lowest of all. */
+INLINE mask has_average(ivec w) { return ivec_less_signed(vec_bits(vec_splat(NO_AVERAGE)), w); }
 
 INLINE void descend(const coefficients *c, lanes *x, vec direction) {
     x->w = vec_fma(vec_splat(c->minus_lr), direction, x->w);

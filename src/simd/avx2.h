@@ -91,6 +91,8 @@ INLINE ivec ivec_and(ivec a, ivec b) { return _mm256_and_si256(a, b); }
 INLINE ivec ivec_or(ivec a, ivec b) { return _mm256_or_si256(a, b); }
 INLINE ivec ivec_min(ivec a, ivec b) { return _mm256_min_epu32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return _mm256_max_epu32(a, b); }
+INLINE ivec ivec_min_signed(ivec a, ivec b) { return _mm256_min_epi32(a, b); }
+INLINE mask ivec_less_signed(ivec a, ivec b) { return vec_from_bits(_mm256_cmpgt_epi32(b, a)); }
 INLINE uint32_t ivec_largest(ivec a) {
     __m128i four = _mm_max_epu32(_mm256_castsi256_si128(a), _mm256_extracti128_si256(a, 1));
     __m128i two = _mm_max_epu32(four, _mm_unpackhi_epi64(four, four));

@@ -70,6 +70,8 @@ INLINE ivec ivec_and(ivec a, ivec b) { return _mm512_and_si512(a, b); }
 INLINE ivec ivec_or(ivec a, ivec b) { return _mm512_or_si512(a, b); }
 INLINE ivec ivec_min(ivec a, ivec b) { return _mm512_min_epu32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return _mm512_max_epu32(a, b); }
+INLINE ivec ivec_min_signed(ivec a, ivec b) { return _mm512_min_epi32(a, b); }
+INLINE mask ivec_less_signed(ivec a, ivec b) { return _mm512_cmplt_epi32_mask(a, b); }
 INLINE uint32_t ivec_largest(ivec a) { return _mm512_reduce_max_epu32(a); }
 INLINE ivec ivec_shift_left(ivec a, int bits) { return _mm512_slli_epi32(a, (unsigned)bits); }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return _mm512_srli_epi32(a, (unsigned)bits); }

@@ -78,6 +78,12 @@ INLINE ivec ivec_and(ivec a, ivec b) { return vandq_u32(a, b); }
 INLINE ivec ivec_or(ivec a, ivec b) { return vorrq_u32(a, b); }
 INLINE ivec ivec_min(ivec a, ivec b) { return vminq_u32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return vmaxq_u32(a, b); }
+INLINE ivec ivec_min_signed(ivec a, ivec b) {
+    return vreinterpretq_u32_s32(vminq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b)));
+}
+INLINE mask ivec_less_signed(ivec a, ivec b) {
+    return vcltq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b));
+}
 INLINE uint32_t ivec_largest(ivec a) { return vmaxvq_u32(a); }
 
 /* Operators, because the intrinsics for these take only a literal count. */

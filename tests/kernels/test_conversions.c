@@ -36,13 +36,15 @@ static gradstep_status step_once(const gradstep_config *config, gradstep_tensor 
     gradstep_state state;
     tensor.count = ALL;
     assert_int_equal(gradstep_state_init(&state, config, ALL), GRADSTEP_OK);
+    state.steps = state.optimizer_steps = 1;
     return gradstep_update(config, &tensor, &state, 0, ALL);
 }
 
-/* ema keeps a weight, bit for bit, where its sample is bad, and else takes the first sample. */
+/* After its first step, this keeps a weight's bits where the sample is bad, and else takes the
+ * sample. */
 static gradstep_config ema_on(gradstep_variant variant) {
     gradstep_config config;
-    assert_int_equal(gradstep_config_parse(&config, "ema:start=first"), GRADSTEP_OK);
+    assert_int_equal(gradstep_config_parse(&config, "ema:beta=0"), GRADSTEP_OK);
     config.variant = variant;
     return config;
 }

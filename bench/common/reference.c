@@ -97,6 +97,7 @@ void reference_update(const gradstep_config *config, const reference_step *step,
             x->w *= 1 - step->lr * config->weight_decay;
         else
             g += config->weight_decay * x->w;
+        if (!(g * g <= FLT_MAX)) g = 0;
         x->w -= step->lr * direction(config, step->t, g, x);
     }
     if (config->average > 0)

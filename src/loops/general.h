@@ -20,11 +20,12 @@ INLINE void clear_gradients(const coefficients *c, const piece *p, size_t at, si
         strip_store(p->grads, GRADSTEP_FORMAT_BF16, at, count, &zeros);
 }
 
-/* Clamped, so that a huge weight can't make a good gradient bad. */
-INLINE vec add_decay(const coefficients *c, vec g, vec w) {
-    const float largest_good = 0x1.fffffep63F;
-    vec sum = vec_fma(vec_splat(c->coupled_decay), w, g);
-    return vec_max(vec_min(sum, vec_splat(largest_good)), vec_splat(-largest_good));
+/* Where a weight is NaN, infinite or so large that the sum would be a bad gradient, the sum counts
+ * as zero. It would otherwise set the scale of an int8 tile, and stall the other elements. */
+INLINE void add_decay(const coefficients *c, strip *g, const strip *w) {
+    FOR_EACH_VECTOR(i) g->at[i] = vec_fma(vec_splat(c->coupled_decay), w->at[i], g->at[i]);
+    if (as_expected(surely_good(g, STRIP_VECTORS))) return;
+    FOR_EACH_VECTOR(i) g->at[i] = vec_zero_unless(vec_within(g->at[i], BAD_GRADIENT), g->at[i]);
 }
 
 /* Leaves `w` as it was stored, for the average and the copy. */
@@ -99,9 +100,8 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
         strip_load(&w, p->weights, GRADSTEP_FORMAT_F32, at, count);
     else
         strip_load(&w, p->weights, GRADSTEP_FORMAT_BF16, at, count);
-    if (!(kind.traits & (DECOUPLES_DECAY | ONLY_AVERAGES)) && c->coupled_decay != 0) {
-        FOR_EACH_VECTOR(i) g.at[i] = add_decay(c, g.at[i], w.at[i]);
-    }
+    if (!(kind.traits & (DECOUPLES_DECAY | ONLY_AVERAGES)) && c->coupled_decay != 0)
+        add_decay(c, &g, &w);
     if (kind.traits & KEEPS_M) moment_load(&m, MOMENT_M, p->m, kind.state, where);
     if (kind.traits & KEEPS_V) moment_load(&v, MOMENT_V, p->v, kind.state, where);
 

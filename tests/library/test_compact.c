@@ -258,6 +258,31 @@ TEST(a_bf16_weight_that_does_not_change_keeps_its_bits) {
     model_close(m);
 }
 
+/* How far the second weight moves, beside this first one. */
+static double move_beside(const gradstep_config *config, float first_weight) {
+    model *m = model_open(config, &(size_t){INT8_BLOCK}, 1);
+    model_fill_weights(m, 0);
+    *(float *)m->tensors->weights = first_weight;
+    model_fill_grads(m, 1);
+    for (int step = 0; step < 50; step++) ASSERT_OK(gradstep_step(m->optimizer));
+    double moved = model_weight(m, 0, 1);
+    model_close(m);
+    return moved;
+}
+
+TEST(a_bad_weight_does_not_stall_the_others_in_its_block) {
+    static const float bad[] = {NAN, INFINITY, -INFINITY, 1e30F};
+    for (gradstep_rule rule = 0; gradstep_rule_name(rule); rule++) {
+        gradstep_config config = config_from(gradstep_rule_name(rule));
+        add_options(&config, "state=int8,weight_decay=0.1");
+        FOR_EACH_VARIANT(variant) {
+            config.variant = variant;
+            for (size_t b = 0; b < COUNT_OF(bad); b++)
+                ASSERT_NEAR(move_beside(&config, bad[b]) / move_beside(&config, 0), 1, 0.1);
+        }
+    }
+}
+
 int run_compact(void) {
     const struct CMUnitTest compact[] = {
         cmocka_unit_test(changes_below_the_last_place_add_up),
@@ -267,6 +292,7 @@ int run_compact(void) {
         cmocka_unit_test(rounding_is_uncorrelated_between_steps_tensors_seeds_and_arrays),
         cmocka_unit_test(rounding_is_uncorrelated_between_elements),
         cmocka_unit_test(a_bf16_weight_that_does_not_change_keeps_its_bits),
+        cmocka_unit_test(a_bad_weight_does_not_stall_the_others_in_its_block),
     };
     return cmocka_run_group_tests(compact, NULL, NULL);
 }

@@ -20,7 +20,8 @@ extern "C" {
 
 typedef enum {
     GRADSTEP_OK = 0,
-    GRADSTEP_NONFINITE = 1,          /* the step was taken, with bad gradients counted as zero */
+    GRADSTEP_NONFINITE = 1,          /* the step was taken, with bad gradients counted as zero, or
+                                        with a weight's copy held at its format's largest number */
     GRADSTEP_SKIPPED = 2,            /* a gradient was bad, so the step was not taken */
     GRADSTEP_ERROR_INVALID = -1,     /* a bad argument, spec or state */
     GRADSTEP_ERROR_UNSUPPORTED = -2, /* a variant that this CPU lacks */

@@ -62,7 +62,7 @@ typedef struct {
     uint64_t sums[NORM_SUMS];
 } norm_accumulator;
 
-/* Returns whether every gradient was good. */
+/* Returns whether every gradient was good, and every weight in the range of its copy. */
 typedef bool kernel(const coefficients *c, const piece *p);
 
 typedef struct {

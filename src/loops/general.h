@@ -3,6 +3,7 @@
 #ifndef GRADSTEP_LOOPS_GENERAL_H
 #define GRADSTEP_LOOPS_GENERAL_H
 
+#include "loops/copy.h"
 #include "loops/moments.h"
 
 /* What a general loop is specialized for. */
@@ -51,15 +52,6 @@ INLINE void update_average(const coefficients *c, const piece *p, size_t at, siz
     strip_store(p->average, GRADSTEP_FORMAT_F32, at, count, &average);
 }
 
-INLINE void store_copy(const coefficients *c, const piece *p, size_t at, size_t count, strip *w) {
-    if (c->copy == GRADSTEP_FORMAT_F16) {
-        strip_store(p->copy, GRADSTEP_FORMAT_F16, at, count, w);
-        return;
-    }
-    FOR_EACH_VECTOR(i) w->at[i] = round_for_bf16(w->at[i]);
-    strip_store(p->copy, GRADSTEP_FORMAT_BF16, at, count, w);
-}
-
 /* Scales the gradients and zeroes the bad ones. Returns whether there were none. */
 INLINE bool load_gradients(const coefficients *c, const piece *p, size_t at, size_t count, strip *g,
                            mask good[STRIP_VECTORS]) {
@@ -89,7 +81,7 @@ INLINE void update_strip(loop_kind kind, const coefficients *c, size_t count, st
     }
 }
 
-/* Returns whether the strip's gradients were all good. */
+/* Returns whether the strip's gradients were all good, and its copy in range. */
 INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
                           strip_position where, tile_roundings how, moment_tile pending[2]) {
     size_t at = where.tile + where.in_tile, count = where.count;
@@ -117,7 +109,7 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
         moment_store(MOMENT_V, p->v, kind.state, where, &v, how.v, &pending[MOMENT_V]);
     store_weights(c, p, where, &w, how.weights);
     if (p->average) update_average(c, p, at, count, &w);
-    if (p->copy) store_copy(c, p, at, count, &w);
+    if (p->copy) all_good &= store_copy(c, p, at, count, &w);
     return all_good;
 }
 

@@ -71,13 +71,17 @@ INLINE void strip_scale(strip *values, float factor) {
 /* The checks below each clear a strip's first vectors at once, if this holds for their result. */
 INLINE bool as_expected(mask check) { return __builtin_expect(mask_is_full(check), true); }
 
-/* If the squares have a finite sum, no gradient is bad. */
-INLINE mask surely_good(const strip *g, size_t vectors) {
-    vec sum = vec_mul(g->at[0], g->at[0]);
+/* Then no value is NaN, and no square reaches the limit. */
+INLINE mask squares_sum_below(const strip *a, size_t vectors, float limit) {
+    vec sum = vec_mul(a->at[0], a->at[0]);
     FOR_EACH_VECTOR(i) {
-        if (i > 0 && i < vectors) sum = vec_fma(g->at[i], g->at[i], sum);
+        if (i > 0 && i < vectors) sum = vec_fma(a->at[i], a->at[i], sum);
     }
-    return vec_less(sum, vec_splat(INFINITY));
+    return vec_less(sum, vec_splat(limit));
+}
+
+INLINE mask surely_good(const strip *g, size_t vectors) {
+    return squares_sum_below(g, vectors, INFINITY);
 }
 
 INLINE mask all_have_averages(const strip *w, size_t vectors) {
@@ -86,14 +90,6 @@ INLINE mask all_have_averages(const strip *w, size_t vectors) {
         if (i > 0 && i < vectors) lowest = ivec_min_signed(lowest, vec_bits(w->at[i]));
     }
     return has_average(lowest);
-}
-
-/* Readies a float for truncation to the nearest bf16, ties to even. */
-INLINE vec round_for_bf16(vec a) {
-    ivec odd = ivec_and(ivec_shift_right(vec_bits(a), BF16_DROPPED_BITS), ivec_splat(1));
-    ivec rounded = ivec_add(ivec_add(vec_bits(a), ivec_splat(0x7fff)), odd);
-    /* A carry could turn a NaN into a number. Doubled, it has its quiet bit in the half we keep. */
-    return vec_select(vec_less(vec_splat(-INFINITY), a), vec_from_bits(rounded), vec_add(a, a));
 }
 
 #endif

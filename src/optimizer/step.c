@@ -13,7 +13,7 @@ typedef struct {
     const gradstep_optimizer *optimizer;
     _Atomic uint64_t *squares; /* NORM_SUMS of them */
     int exchange_status;
-    atomic_bool saw_bad_gradient;
+    atomic_bool saw_bad_value;
     double norm; /* written by share 0 */
 } step_context;
 
@@ -106,7 +106,7 @@ static void update_share(void *context, uint32_t share) {
     if (isinf(norm))
         clear_gradients(optimizer, share);
     else if (!update_ranges(optimizer, share, limit != 0 && norm > limit ? limit / norm : 1))
-        work->saw_bad_gradient = true;
+        work->saw_bad_value = true;
     float_mode_leave(host);
 }
 
@@ -141,5 +141,5 @@ gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
     optimizer->grad_norm = work.norm;
     if (isinf(work.norm)) return GRADSTEP_SKIPPED;
     count_step(optimizer);
-    return work.saw_bad_gradient ? GRADSTEP_NONFINITE : GRADSTEP_OK;
+    return work.saw_bad_value ? GRADSTEP_NONFINITE : GRADSTEP_OK;
 }

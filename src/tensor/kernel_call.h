@@ -20,7 +20,7 @@ typedef struct {
 void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
                            const gradstep_config *config, step_number step, double clip);
 
-/* Updates [begin, begin + count) of a tensor, and returns whether its gradients were all good. */
+/* Updates [begin, begin + count) of a tensor, and returns what the kernel does. */
 bool gradstep_call_apply(const kernel_call *call, const piece *tensor, size_t begin, size_t count);
 
 #endif

@@ -97,6 +97,8 @@ static void check_copy_of_floats(gradstep_config config, gradstep_format format)
         if (lost_in_emulation(&config, format, floats[i])) continue;
         uint16_t expected;
         reference_write(format, &expected, 0, floats[i]);
+        /* The largest finite number comes just before infinity. */
+        if (isfinite(floats[i]) && isinf(widen(format, expected))) expected--;
         if (isnan(floats[i]) ? !isnan(widen(format, halves[i])) : halves[i] != expected)
             fail_msg("%s copies %a as 0x%04x, not 0x%04x", gradstep_variant_name(config.variant),
                      (double)floats[i], halves[i], expected);

@@ -100,10 +100,27 @@ static void judge_values(const gradstep_config *config, const reference_step *st
     }
 }
 
+/* Returns whether the weight is finite, but too large for the format. */
+static bool nearest_copy(gradstep_format format, float weight, uint16_t *nearest) {
+    reference_write(format, nearest, 0, weight);
+    if (!isfinite(weight) || isfinite(reference_read(format, nearest, 0))) return false;
+    --*nearest; /* the largest number comes just before infinity */
+    return true;
+}
+
+static bool a_copy_is_out_of_range(const model *m) {
+    uint16_t nearest;
+    for (size_t t = 0; t < m->tensor_count; t++)
+        for (size_t i = 0; m->tensors[t].copy && !m->resting[t] && i < m->tensors[t].count; i++)
+            if (nearest_copy(model_config(m, t)->copy, model_weight(m, t, i), &nearest))
+                return true;
+    return false;
+}
+
 static void judge_copy(const gradstep_config *config, const void *copy, const snapshot *after) {
     for (size_t i = 0; copy && i < after->state.count; i++) {
         uint16_t nearest;
-        reference_write(config->copy, &nearest, 0, after->weights[i]);
+        nearest_copy(config->copy, after->weights[i], &nearest);
         REQUIRE(((const uint16_t *)copy)[i] == nearest, "%s: copy[%zu] is not the nearest to %.9g",
                 spec_of(config), i, after->weights[i]);
     }
@@ -169,6 +186,7 @@ gradstep_status judged_step(model *m) {
 
     gradstep_status status = gradstep_step(m->optimizer);
 
+    if (expected == GRADSTEP_OK && a_copy_is_out_of_range(m)) expected = GRADSTEP_NONFINITE;
     REQUIRE(status == expected, "%s: status %d, not %d", spec_of(m->configs), status, expected);
     double reported = model_info(m).grad_norm;
     REQUIRE(measures ? reported == norm || fabs(reported / norm - 1) <= 1e-6 : isnan(reported),

@@ -233,6 +233,35 @@ TEST(a_failed_exchange_changes_nothing) {
 
 TEST(the_version_is_the_projects) { assert_string_equal(gradstep_version(), GRADSTEP_VERSION); }
 
+TEST(a_weight_beyond_its_copys_range_is_held_at_the_end_and_reported) {
+    enum { COUNT = 70 };
+    const struct {
+        const char *spec;
+        float weight, copy;
+        gradstep_status status;
+    } rows[] = {{"sgd:copy=f16", 70000, 65504, GRADSTEP_NONFINITE},
+                {"sgd:copy=f16", 65519, 65504, GRADSTEP_OK},
+                {"adam:copy=f16,clip_norm=1,state=int8", -65520, -65504, GRADSTEP_NONFINITE},
+                {"sgd:copy=f16,weights=bf16", 65536, 65504, GRADSTEP_NONFINITE},
+                {"sgd:copy=bf16", 0x1p127F, 0x1p127F, GRADSTEP_OK},
+                {"sgd:copy=bf16", -0x1.ffp127F, -0x1.fep127F, GRADSTEP_NONFINITE}};
+    for (size_t r = 0; r < COUNT_OF(rows); r++) {
+        gradstep_config config = config_from(rows[r].spec);
+        FOR_EACH_VARIANT(variant) {
+            config.variant = variant;
+            model *m = model_open(&config, &(size_t){COUNT}, 1);
+            for (size_t i = 0; i < COUNT; i++) {
+                model_fill_weights(m, 1);
+                reference_write(config.weights, m->tensors->weights, i, rows[r].weight);
+                assert_int_equal(gradstep_step(m->optimizer), rows[r].status);
+                ASSERT_EXACTLY(model_weight(m, 0, i), rows[r].weight);
+                ASSERT_EXACTLY(reference_read(config.copy, m->tensors->copy, i), rows[r].copy);
+            }
+            model_close(m);
+        }
+    }
+}
+
 int run_optimizer(void) {
     const struct CMUnitTest optimizer[] = {
         cmocka_unit_test(each_group_has_its_own_rule_options_and_formats),
@@ -250,6 +279,7 @@ int run_optimizer(void) {
         cmocka_unit_test(the_exchange_runs_once_a_step_on_the_calling_thread),
         cmocka_unit_test(a_failed_exchange_changes_nothing),
         cmocka_unit_test(the_version_is_the_projects),
+        cmocka_unit_test(a_weight_beyond_its_copys_range_is_held_at_the_end_and_reported),
     };
     return cmocka_run_group_tests(optimizer, NULL, NULL);
 }

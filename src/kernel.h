@@ -53,7 +53,12 @@ typedef struct {
     int8_t codes[TILE];
 } int8_tile;
 
-typedef enum { MOMENT_M, MOMENT_V } moment;
+/* The third is an m whose sign matters however small it gets. */
+typedef enum { MOMENT_M, MOMENT_V, MOMENT_M_KEEPING_SIGN } moment;
+
+static inline moment first_moment(unsigned traits) {
+    return traits & STEPS_BY_SIGN ? MOMENT_M_KEEPING_SIGN : MOMENT_M;
+}
 
 /* An exact sum of squared gradients, so its value doesn't depend on the order of the terms: digit i
  * counts units of 2^(32i + NORM_LOWEST_EXPONENT), and has room for 2^32 carries. */

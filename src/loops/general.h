@@ -94,7 +94,7 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
         strip_load(&w, p->weights, GRADSTEP_FORMAT_BF16, at, count);
     if (!(kind.traits & (DECOUPLES_DECAY | ONLY_AVERAGES)) && c->coupled_decay != 0)
         add_decay(c, &g, &w);
-    if (kind.traits & KEEPS_M) moment_load(&m, MOMENT_M, p->m, kind.state, where);
+    if (kind.traits & KEEPS_M) moment_load(&m, first_moment(kind.traits), p->m, kind.state, where);
     if (kind.traits & KEEPS_V) moment_load(&v, MOMENT_V, p->v, kind.state, where);
 
     const coefficients usual = with_small_shares(*c);
@@ -104,7 +104,8 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
         update_strip(kind, c, count, &w, &g, &m, &v, good);
 
     if (kind.traits & KEEPS_M)
-        moment_store(MOMENT_M, p->m, kind.state, where, &m, how.m, &pending[MOMENT_M]);
+        moment_store(first_moment(kind.traits), p->m, kind.state, where, &m, how.m,
+                     &pending[MOMENT_M]);
     if (kind.traits & KEEPS_V)
         moment_store(MOMENT_V, p->v, kind.state, where, &v, how.v, &pending[MOMENT_V]);
     store_weights(c, p, where, &w, how.weights);
@@ -137,7 +138,8 @@ INLINE bool general_tile(loop_kind kind, const coefficients *c, const piece *p, 
         good &= general_strip(kind, c, p, where, how, pending);
     }
     if (kind.traits & KEEPS_M)
-        moment_finish_tile(MOMENT_M, p->m, kind.state, tile, &pending[MOMENT_M], how.m);
+        moment_finish_tile(first_moment(kind.traits), p->m, kind.state, tile, &pending[MOMENT_M],
+                           how.m);
     if (kind.traits & KEEPS_V)
         moment_finish_tile(MOMENT_V, p->v, kind.state, tile, &pending[MOMENT_V], how.v);
     return good;

@@ -6,7 +6,8 @@
  *   v  256 codes span 32 octaves. Anything smaller is raised to the lowest code, never zeroed, so
  *      an element that its neighbours dwarf takes smaller steps, not exploding ones.
  *   m  a sign and 128 codes, over the 16 octaves that the root of v spans. They code |m| + scale,
- *      which makes the lowest ones linear and the first exactly zero.
+ *      which makes the lowest ones linear and the first exactly zero. For a rule that steps by
+ *      the sign, code 1 holds a sign alone, and only zero itself gets code 0.
  *
  * Zero bytes decode to zero in every format. Exported states hold these layouts, so they stay. */
 #ifndef GRADSTEP_LOOPS_MOMENTS_H
@@ -33,21 +34,40 @@ INLINE uint32_t int8_scale(moment which, const moment_tile *values) {
     for (size_t s = 0; s < TILE_STRIPS; s++) {
         FOR_EACH_VECTOR(i) {
             vec a = values->strips[s].at[i];
-            ivec bits = vec_bits(which == MOMENT_M ? vec_abs(a) : a);
+            ivec bits = vec_bits(which != MOMENT_V ? vec_abs(a) : a);
             largest = s + i == 0 ? bits : ivec_max(largest, bits);
         }
     }
     uint32_t top = (ivec_largest(largest) + CODE_STEP - 1) / CODE_STEP * CODE_STEP;
     if (top > LARGEST_INT8_BITS) top = LARGEST_INT8_BITS;
     /* Adding m's scale can carry it one code further, and a subnormal one would count as zero. */
-    uint32_t span = (which == MOMENT_M ? INT8_MAX - 1 : INT8_MAX) * CODE_STEP;
-    uint32_t lowest = which == MOMENT_M ? SMALLEST_NORMAL_BITS : 0;
+    uint32_t span = (which != MOMENT_V ? INT8_MAX - 1 : INT8_MAX) * CODE_STEP;
+    uint32_t lowest = which != MOMENT_V ? SMALLEST_NORMAL_BITS : 0;
     return top > lowest + span ? top - span : lowest;
+}
+
+/* The magnitude that code 1 of an m stands for. */
+INLINE vec lowest_magnitude(uint32_t scale) {
+    return vec_sub(vec_from_bits(ivec_splat(scale + CODE_STEP)), vec_from_bits(ivec_splat(scale)));
+}
+
+/* Moves magnitudes from just above zero up to code 2 into the range from code 1 to code 2. */
+INLINE vec raise_above_zero(vec magnitude, uint32_t scale) {
+    vec raised = vec_fma(vec_splat(0.5F), magnitude, lowest_magnitude(scale));
+    return vec_max(magnitude, vec_zero_unless(vec_less(vec_splat(0), magnitude), raised));
+}
+
+/* Its inverse. Code 1 becomes so small that any gradient outweighs it. */
+INLINE vec lower_toward_zero(vec magnitude, uint32_t scale) {
+    vec lowered = vec_fms(vec_splat(2), magnitude, vec_mul(vec_splat(2), lowest_magnitude(scale)));
+    return vec_min(magnitude, vec_max(lowered, vec_splat(0x1p-100F)));
 }
 
 /* The code is in the upper half. */
 INLINE ivec int8_encode(moment which, vec a, uint32_t scale, rounding how, size_t in_tile) {
-    vec coded = which == MOMENT_M ? vec_add(vec_abs(a), vec_from_bits(ivec_splat(scale))) : a;
+    vec magnitude =
+        which == MOMENT_M_KEEPING_SIGN ? raise_above_zero(vec_abs(a), scale) : vec_abs(a);
+    vec coded = which != MOMENT_V ? vec_add(magnitude, vec_from_bits(ivec_splat(scale))) : a;
     /* The noise has 16 bits, so the four below those are rounded to nearest. */
     enum { EXCESS_BITS = INT8_DROPPED_BITS - 16 };
     ivec above_scale = ivec_sub(vec_bits(coded), ivec_splat(scale - (1U << EXCESS_BITS) / 2));
@@ -57,11 +77,14 @@ INLINE ivec int8_encode(moment which, vec a, uint32_t scale, rounding how, size_
                    ivec_and(ivec_shift_right_signed(vec_bits(a), 31), ivec_splat(~0x7fffffU)));
 }
 
-INLINE vec int8_decode(moment which, ivec code, ivec scale) {
-    ivec steps = which == MOMENT_M ? ivec_and(code, ivec_splat(INT8_MAX)) : code;
-    vec coded = vec_from_bits(ivec_add(ivec_shift_left(steps, INT8_DROPPED_BITS), scale));
+INLINE vec int8_decode(moment which, ivec code, uint32_t scale) {
+    ivec steps = which != MOMENT_V ? ivec_and(code, ivec_splat(INT8_MAX)) : code;
+    vec coded =
+        vec_from_bits(ivec_add(ivec_shift_left(steps, INT8_DROPPED_BITS), ivec_splat(scale)));
     if (which == MOMENT_V) return coded;
-    return vec_with_sign(vec_sub(coded, vec_from_bits(scale)), vec_from_bits(code));
+    vec magnitude = vec_sub(coded, vec_from_bits(ivec_splat(scale)));
+    if (which == MOMENT_M_KEEPING_SIGN) magnitude = lower_toward_zero(magnitude, scale);
+    return vec_with_sign(magnitude, vec_from_bits(code));
 }
 
 /* Where a strip lies: `count` values, from element `in_tile` of the tile that starts at `tile`. */
@@ -78,7 +101,7 @@ INLINE void moment_load(strip *to, moment which, const void *array, gradstep_for
     const int8_tile *from = (const int8_tile *)array + where.tile / TILE;
     FOR_EACH_VECTOR(i) {
         ivec code = ivec_load_int8(from->codes + where.in_tile + i * LANES);
-        to->at[i] = int8_decode(which, code, ivec_splat(from->scale));
+        to->at[i] = int8_decode(which, code, from->scale);
     }
 }
 

@@ -23,9 +23,10 @@ static void copy_arrays(const kernel_set *kernels, const gradstep_config *config
         gradstep_format to_format = array_format(config, to_moments, array);
         gradstep_format from_format = array_format(config, from_moments, array);
         if (to_format != from_format) {
+            moment which = array == ARRAY_M ? first_moment(rule_traits(config)) : MOMENT_V;
             float_mode host = float_mode_enter();
-            kernels->convert_moment((moment)array, array_of(to, array), to_format,
-                                    array_of(from, array), from_format, from->count);
+            kernels->convert_moment(which, array_of(to, array), to_format, array_of(from, array),
+                                    from_format, from->count);
             float_mode_leave(host);
         } else if (to_format != GRADSTEP_FORMAT_NONE) {
             memmove(array_of(to, array), array_of(from, array),

@@ -10,8 +10,9 @@ enum {
     CORRECTS_BIAS = 1 << 4,
     DECOUPLES_DECAY = 1 << 5,
     ONLY_AVERAGES = 1 << 6, /* no learning rate and no decay */
+    STEPS_BY_SIGN = 1 << 7, /* the smallest m moves a weight as far as the largest */
     ADAM_TRAITS = KEEPS_M | KEEPS_V | TAKES_BETA1 | TAKES_BETA2 | CORRECTS_BIAS,
-    LION_TRAITS = KEEPS_M | TAKES_BETA1 | TAKES_BETA2 | DECOUPLES_DECAY
+    LION_TRAITS = KEEPS_M | TAKES_BETA1 | TAKES_BETA2 | DECOUPLES_DECAY | STEPS_BY_SIGN
 };
 
 /* clang-format off */

@@ -283,6 +283,27 @@ TEST(a_bad_weight_does_not_stall_the_others_in_its_block) {
     }
 }
 
+/* Beside an element whose gradient is always 1, one has two tiny gradients, and one none. */
+TEST(int8_lion_keeps_the_sign_of_a_dwarfed_m_until_the_next_gradient) {
+    gradstep_config config = config_from("lion:lr=1,state=int8");
+    FOR_EACH_VARIANT(variant) {
+        config.variant = variant;
+        model *m = model_open(&config, &(size_t){3}, 1);
+        model_fill_weights(m, 0);
+        model_set_grad(m, 0, 0, 1);
+        for (int step = 0; step < 300; step++) {
+            model_set_grad(m, 0, 1, step == 0 ? 1e-12F : step == 100 ? -1e-12F : 0);
+            ASSERT_OK(gradstep_step(m->optimizer));
+            gradstep_state as_f32 = model_export_f32(m, 0);
+            if (step % 100 == 50) ASSERT_OK(gradstep_import(m->optimizer, 0, &as_f32));
+            state_free(&as_f32);
+        }
+        ASSERT_EXACTLY(model_weight(m, 0, 1), -100 + 200);
+        ASSERT_EXACTLY(model_weight(m, 0, 2), 0);
+        model_close(m);
+    }
+}
+
 int run_compact(void) {
     const struct CMUnitTest compact[] = {
         cmocka_unit_test(changes_below_the_last_place_add_up),
@@ -293,6 +314,7 @@ int run_compact(void) {
         cmocka_unit_test(rounding_is_uncorrelated_between_elements),
         cmocka_unit_test(a_bf16_weight_that_does_not_change_keeps_its_bits),
         cmocka_unit_test(a_bad_weight_does_not_stall_the_others_in_its_block),
+        cmocka_unit_test(int8_lion_keeps_the_sign_of_a_dwarfed_m_until_the_next_gradient),
     };
     return cmocka_run_group_tests(compact, NULL, NULL);
 }

@@ -29,7 +29,7 @@ typedef struct {
 
     /* The extras, which only the general loops look at. */
     bool zero_grads;
-    float grad_scale, clip; /* apart, since their product can underflow */
+    float grad_scale, clip; /* clip is 1, unless their product would underflow */
     float coupled_decay;
     averaging average;
     gradstep_format grads, weights, copy;

@@ -28,7 +28,8 @@ typedef struct {
     strip strips[TILE_STRIPS];
 } moment_tile;
 
-/* The scale under which the tile's largest magnitude, rounded up, has the highest code. */
+/* The scale under which the highest code is the first above the tile's largest magnitude. Only the
+ * upper half of each value counts for that. */
 INLINE uint32_t int8_scale(moment which, const moment_tile *values) {
     ivec largest = ivec_splat(0);
     for (size_t s = 0; s < TILE_STRIPS; s++) {
@@ -38,7 +39,7 @@ INLINE uint32_t int8_scale(moment which, const moment_tile *values) {
             largest = s + i == 0 ? bits : ivec_max(largest, bits);
         }
     }
-    uint32_t top = (ivec_largest(largest) + CODE_STEP - 1) / CODE_STEP * CODE_STEP;
+    uint32_t top = (ivec_largest(largest) / CODE_STEP + 1) * CODE_STEP;
     if (top > LARGEST_INT8_BITS) top = LARGEST_INT8_BITS;
     /* Adding m's scale can carry it one code further, and a subnormal one would count as zero. */
     uint32_t span = (which != MOMENT_V ? INT8_MAX - 1 : INT8_MAX) * CODE_STEP;

@@ -3,6 +3,7 @@
 #include "config/config.h"
 #include "config/schedule.h"
 
+#include <float.h>
 #include <math.h>
 
 /* The newest sample's share in an average that has `step` samples. */
@@ -59,6 +60,10 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
         .copy = config->copy,
     };
 
+    if (fabs(config->grad_scale * clip) >= FLT_MIN) {
+        c->grad_scale = (float)(config->grad_scale * clip);
+        c->clip = 1;
+    }
     if (traits & CORRECTS_BIAS) {
         /* m/a / (sqrt(v/b) + eps) = sqrt(b)/a * m / (sqrt(v) + eps * sqrt(b)) */
         double root = sqrt(1 - power(config->beta2, step.tensor));

@@ -35,6 +35,10 @@ const char *gradstep_last_error(void);
 /* The library's version, as "MAJOR.MINOR.PATCH". */
 const char *gradstep_version(void);
 
+/* Counts the changes to a step's arithmetic. Libraries with equal revisions give equal bits, and
+ * others may differ in the last ones. Release 1.0.0, which lacks this function, is revision 1. */
+unsigned gradstep_arithmetic_revision(void);
+
 /* ---- Configuration ---- */
 
 typedef enum {

@@ -26,6 +26,9 @@ static const gradstep_config defaults[] = {FOR_EACH_RULE(RULE_DEFAULTS)};
 
 const char *gradstep_version(void) { return GRADSTEP_VERSION; }
 
+/* Raise it with any change to the pinned digests. */
+unsigned gradstep_arithmetic_revision(void) { return 2; }
+
 const char *gradstep_rule_name(gradstep_rule rule) {
     return (size_t)rule < RULE_COUNT ? rule_names[rule] : NULL;
 }

@@ -70,17 +70,6 @@ INLINE bool load_gradients(const coefficients *c, const piece *p, size_t at, siz
     return mask_is_full(all_good);
 }
 
-INLINE void update_strip(loop_kind kind, const coefficients *c, size_t count, strip *w,
-                         const strip *g, strip *m, strip *v, const mask good[STRIP_VECTORS]) {
-    FOR_EACH_VECTOR(i) {
-        if (i * LANES >= count && kind.state != GRADSTEP_FORMAT_INT8) continue;
-        /* The conversions leave the FMA units no time for roots, so all go to the divider. */
-        lanes x = {w->at[i], g->at[i], m->at[i], v->at[i], good[i], .in_strip = 0};
-        kind.update(c, &x);
-        w->at[i] = x.w, m->at[i] = x.m, v->at[i] = x.v;
-    }
-}
-
 /* Returns whether the strip's gradients were all good, and its copy in range. */
 INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
                           strip_position where, tile_roundings how, moment_tile pending[2]) {
@@ -97,11 +86,13 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
     if (kind.traits & KEEPS_M) moment_load(&m, first_moment(kind.traits), p->m, kind.state, where);
     if (kind.traits & KEEPS_V) moment_load(&v, MOMENT_V, p->v, kind.state, where);
 
-    const coefficients usual = with_small_shares(*c);
-    if (shares_are_small(c, kind.traits))
-        update_strip(kind, &usual, count, &w, &g, &m, &v, good);
-    else
-        update_strip(kind, c, count, &w, &g, &m, &v, good);
+    FOR_EACH_VECTOR(i) {
+        if (i * LANES >= count && kind.state != GRADSTEP_FORMAT_INT8) continue;
+        /* The conversions leave the FMA units no time for roots, so all go to the divider. */
+        lanes x = {w.at[i], g.at[i], m.at[i], v.at[i], good[i], .in_strip = 0};
+        kind.update(c, &x);
+        w.at[i] = x.w, m.at[i] = x.m, v.at[i] = x.v;
+    }
 
     if (kind.traits & KEEPS_M)
         moment_store(first_moment(kind.traits), p->m, kind.state, where, &m, how.m,

@@ -44,19 +44,6 @@ INLINE vec moving_average_of_product(vec average, vec a, vec b, averaging how) {
     return vec_fma(vec_splat(how.gap_share), gap, how.from_sample ? vec_mul(a, b) : average);
 }
 
-/* Only a beta under 1/2, or ema's first steps, give a sample the larger share. The loops have a
- * copy for all other steps, in which no average has a choice to make. */
-INLINE bool shares_are_small(const coefficients *c, unsigned traits) {
-    bool has_large = (traits & TAKES_BETA1 && c->by_beta1.from_sample) |
-                     (traits & TAKES_BETA2 && c->by_beta2.from_sample);
-    return __builtin_expect(!has_large, true);
-}
-
-INLINE coefficients with_small_shares(coefficients c) {
-    c.by_beta1.from_sample = c.by_beta2.from_sample = false;
-    return c;
-}
-
 /* As a signed integer, NO_AVERAGE is the lowest of all. */
 INLINE mask has_average(ivec w) { return ivec_less_signed(vec_bits(vec_splat(NO_AVERAGE)), w); }
 

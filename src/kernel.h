@@ -21,10 +21,10 @@ typedef struct {
     float minus_lr, eps; /* Adam's bias corrections are folded into these two */
     averaging by_beta1, by_beta2;
     float beta1;
-    float beta1_odds;      /* lion: beta1 / (1 - beta1) */
-    float gain;            /* heavy_ball: where m settles under a gradient of 1 */
-    float first_history;   /* ema: stands in for the old contents of w at the first step */
-    float decoupled_decay; /* the share of w that this step takes off, over -minus_lr */
+    float beta1_odds;    /* lion: beta1 / (1 - beta1) */
+    float gain;          /* heavy_ball: where m settles under a gradient of 1 */
+    float first_history; /* ema: stands in for the old contents of w at the first step */
+    float minus_decay;   /* decoupled: the share of w that this step takes off */
     bool nesterov, eps_inside, is_first_step;
 
     /* The extras, which only the general loops look at. */

@@ -5,7 +5,9 @@
 
 /* AdamW: Adam, with a decay that the moments never see. */
 INLINE void adamw_update(const coefficients *c, lanes *x) {
-    descend(c, x, with_decay(c, x, adam_direction(c, x)));
+    /* The decay joins the step, since a small one would be rounded away if w took it alone. */
+    vec decay = vec_mul(vec_splat(c->minus_decay), x->w);
+    x->w = vec_add(x->w, vec_fma(vec_splat(c->minus_lr), adam_direction(c, x), decay));
 }
 
 #endif

@@ -51,11 +51,6 @@ INLINE void descend(const coefficients *c, lanes *x, vec direction) {
     x->w = vec_fma(vec_splat(c->minus_lr), direction, x->w);
 }
 
-/* Decoupled decay joins the step, since a small one would be rounded away if w took it alone. */
-INLINE vec with_decay(const coefficients *c, const lanes *x, vec direction) {
-    return vec_fma(vec_splat(c->decoupled_decay), x->w, direction);
-}
-
 INLINE vec root_plus_eps(const coefficients *c, const lanes *x) {
     return vec_add(vec_sqrt(x->v, x->in_strip), vec_splat(c->eps));
 }

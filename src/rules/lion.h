@@ -7,8 +7,13 @@
 INLINE void lion_update(const coefficients *c, lanes *x) {
     /* beta1 m + (1 - beta1) g, over 1 - beta1: the same sign in one operation. */
     vec blend = vec_fma(vec_splat(c->beta1_odds), x->m, x->g);
-    vec sign = vec_sign(blend);
-    descend(c, x, c->decoupled_decay != 0 ? with_decay(c, x, sign) : sign);
+    if (c->minus_decay == 0) {
+        descend(c, x, vec_sign(blend));
+    } else {
+        /* As in AdamW, the decay joins the step. */
+        vec step = vec_mul(vec_splat(c->minus_lr), vec_sign(blend));
+        x->w = vec_add(x->w, vec_fma(vec_splat(c->minus_decay), x->w, step));
+    }
     x->m = moving_average(x->m, x->g, c->by_beta2);
 }
 

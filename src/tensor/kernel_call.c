@@ -23,7 +23,7 @@ static averaging averaging_with(double share) {
  * evenly over four to eight units. If it is too small for that, only some steps take one. */
 static double varied_decay(double decay, uint64_t step) {
     const double large_enough = 0x1p-17, spread = 0x1p-21;
-    if (decay >= large_enough || decay == 0) return decay;
+    if (decay >= large_enough) return decay;
     /* Multiples of the golden ratio cover 0 to 1 evenly, over any run of steps. */
     double place = (double)(step * GOLDEN_RATIO_BITS) * 0x1p-64;
     if (decay >= spread / 2) return decay + spread * (0.5 - place);
@@ -78,11 +78,10 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
     }
     if (rounds_stochastically(config))
         c->noise_key = scramble(scramble(config->seed + 1) + step.tensor);
-    if (!(traits & DECOUPLES_DECAY))
+    if (traits & DECOUPLES_DECAY)
+        c->minus_decay = (float)-varied_decay(lr * config->weight_decay, step.tensor);
+    else
         c->coupled_decay = (float)config->weight_decay;
-    else if (c->minus_lr != 0)
-        c->decoupled_decay =
-            (float)(varied_decay(lr * config->weight_decay, step.tensor) / -c->minus_lr);
     if (traits & ONLY_AVERAGES)
         c->by_beta1 = averaging_with(newest_share(config->beta1, config->start, step.tensor));
     if (config->average != 0)

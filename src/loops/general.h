@@ -86,10 +86,18 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
     if (kind.traits & KEEPS_M) moment_load(&m, first_moment(kind.traits), p->m, kind.state, where);
     if (kind.traits & KEEPS_V) moment_load(&v, MOMENT_V, p->v, kind.state, where);
 
+    bool has_averages = kind.traits & ONLY_AVERAGES && !c->is_first_step &&
+                        as_expected(all_have_averages(&w, STRIP_VECTORS));
     FOR_EACH_VECTOR(i) {
         if (i * LANES >= count && kind.state != GRADSTEP_FORMAT_INT8) continue;
         /* The conversions leave the FMA units no time for roots, so all go to the divider. */
-        lanes x = {w.at[i], g.at[i], m.at[i], v.at[i], good[i], .in_strip = 0};
+        lanes x = {w.at[i],
+                   g.at[i],
+                   m.at[i],
+                   v.at[i],
+                   good[i],
+                   .in_strip = 0,
+                   .surely_has_average = has_averages};
         kind.update(c, &x);
         w.at[i] = x.w, m.at[i] = x.m, v.at[i] = x.v;
     }
@@ -149,15 +157,22 @@ static __attribute__((noinline)) bool ISA_NAME(shared_tail)(loop_kind kind, cons
     return general_tail(kind, c, p);
 }
 
+INLINE bool whole_tiles(loop_kind kind, const coefficients *c, const piece *p) {
+    const uint64_t noise_key = tensor_noise_key(c, p);
+    moment_tile pending[2];
+    bool good = true;
+    for (size_t tile = 0; tile + TILE <= p->count; tile += TILE)
+        good &= general_tile(kind, c, p, noise_key, tile, TILE, pending);
+    return good;
+}
+
 INLINE bool general_loop(loop_kind kind, const coefficients *shared, const piece *whole) {
     /* No store can alias these copies, so they stay in registers. */
     const coefficients c = *shared;
     const piece p = *whole;
-    const uint64_t noise_key = tensor_noise_key(&c, &p);
-    moment_tile pending[2];
-    bool good = true;
-    for (size_t tile = 0; tile + TILE <= p.count; tile += TILE)
-        good &= general_tile(kind, &c, &p, noise_key, tile, TILE, pending);
+    const coefficients usual = with_small_shares(c);
+    bool good = LANES > 1 && shares_are_small(&c, kind.traits) ? whole_tiles(kind, &usual, &p)
+                                                               : whole_tiles(kind, &c, &p);
     if (p.count % TILE == 0) return good;
     bool has_own_tail = kind.state == GRADSTEP_FORMAT_F32 && LANES > 1;
     return (has_own_tail ? general_tail(kind, shared, whole)

@@ -55,13 +55,15 @@ INLINE vec lowest_magnitude(uint32_t scale) {
 /* Moves magnitudes from just above zero up to code 2 into the range from code 1 to code 2. */
 INLINE vec raise_above_zero(vec magnitude, uint32_t scale) {
     vec raised = vec_fma(vec_splat(0.5F), magnitude, lowest_magnitude(scale));
-    return vec_max(magnitude, vec_zero_unless(vec_less(vec_splat(0), magnitude), raised));
+    raised = vec_zero_unless(ivec_less_signed(ivec_splat(0), vec_bits(magnitude)), raised);
+    return vec_from_bits(ivec_max(vec_bits(magnitude), vec_bits(raised)));
 }
 
 /* Its inverse. Code 1 becomes so small that any gradient outweighs it. */
 INLINE vec lower_toward_zero(vec magnitude, uint32_t scale) {
     vec lowered = vec_fms(vec_splat(2), magnitude, vec_mul(vec_splat(2), lowest_magnitude(scale)));
-    return vec_min(magnitude, vec_max(lowered, vec_splat(0x1p-100F)));
+    ivec at_least_tiny = ivec_max(vec_bits(lowered), vec_bits(vec_splat(0x1p-100F)));
+    return vec_from_bits(ivec_min(vec_bits(magnitude), at_least_tiny));
 }
 
 /* The code is in the upper half. */

@@ -53,19 +53,6 @@ INLINE size_t unguarded_loop(rule_update *update, unsigned traits, const coeffic
     return at;
 }
 
-/* Only a beta under 1/2, or the start of an average, gives a sample the larger share. All other
- * steps have their own copy of the loop, in which no average has a choice to make. */
-INLINE bool shares_are_small(const coefficients *c, unsigned traits) {
-    bool has_large = (traits & TAKES_BETA1 && c->by_beta1.from_sample) |
-                     (traits & TAKES_BETA2 && c->by_beta2.from_sample);
-    return __builtin_expect(!has_large, true);
-}
-
-INLINE coefficients with_small_shares(coefficients c) {
-    c.by_beta1.from_sample = c.by_beta2.from_sample = false;
-    return c;
-}
-
 INLINE bool plain_loop(rule_update *update, unsigned traits, const coefficients *shared,
                        const piece *whole) {
     /* No store can alias these copies, so they stay in registers. */

@@ -84,12 +84,14 @@ INLINE mask surely_good(const strip *g, size_t vectors) {
     return squares_sum_below(g, vectors, INFINITY);
 }
 
+/* As a signed integer, NO_AVERAGE is the lowest of all. */
 INLINE mask all_have_averages(const strip *w, size_t vectors) {
     ivec lowest = vec_bits(w->at[0]);
     FOR_EACH_VECTOR(i) {
         if (i > 0 && i < vectors) lowest = ivec_min_signed(lowest, vec_bits(w->at[i]));
     }
-    return has_average(lowest);
+    /* One above NO_AVERAGE, or gcc would test for "not equal", which takes AVX2 two operations. */
+    return ivec_less_signed(ivec_splat(SIGN_BIT + 1), lowest);
 }
 
 #endif

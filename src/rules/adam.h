@@ -6,7 +6,7 @@
 /* Adam: momentum over RMSprop's root. The bias corrections are already in lr and eps. */
 INLINE vec adam_direction(const coefficients *c, lanes *x) {
     x->m = moving_average(x->m, x->g, c->by_beta1);
-    x->v = moving_average_of_product(x->v, x->g, x->g, c->by_beta2);
+    x->v = moving_mean_square(x->v, x->g, c->by_beta2);
     return vec_div(x->m, root_plus_eps(c, x));
 }
 

@@ -9,7 +9,8 @@ INLINE void ema_update(const coefficients *c, lanes *x) {
     vec history = x->w;
     if (!x->surely_has_average) {
         if (c->is_first_step) x->w = vec_splat(c->first_history);
-        history = vec_select(has_average(vec_bits(x->w)), x->w, x->g);
+        mask has_average = ivec_less_signed(vec_bits(vec_splat(NO_AVERAGE)), vec_bits(x->w));
+        history = vec_select(has_average, x->w, x->g);
     }
     /* Adding zero turns an average of -0 into +0. */
     vec average = vec_add(moving_average(history, x->g, c->by_beta1), vec_splat(0));

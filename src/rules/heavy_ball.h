@@ -6,7 +6,7 @@
 /* Heavy ball: step against a decaying sum of the gradients; Nesterov looks one step ahead. */
 INLINE void heavy_ball_update(const coefficients *c, lanes *x) {
     /* The sum is an average of gain * g. Multiplying by beta1 would lose digits of 1 - beta1. */
-    x->m = moving_average_of_product(x->m, vec_splat(c->gain), x->g, c->by_beta1);
+    x->m = moving_average(x->m, vec_mul(vec_splat(c->gain), x->g), c->by_beta1);
     descend(c, x, c->nesterov ? vec_fma(vec_splat(c->beta1), x->m, x->g) : x->m);
 }
 

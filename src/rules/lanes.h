@@ -33,19 +33,31 @@ INLINE vec vec_with_sign(vec magnitude, vec sign) {
     return vec_from_bits(ivec_or(vec_bits(magnitude), vec_bits(vec_keep_bits(sign, SIGN_BIT))));
 }
 
+/* kernel.h has the two forms, under `averaging`. */
 INLINE vec moving_average(vec average, vec sample, averaging how) {
+    average = vec_in_register(average);
     vec gap = vec_sub(sample, average);
     return vec_fma(vec_splat(how.gap_share), gap, how.from_sample ? sample : average);
 }
 
-/* The same for the sample a * b, which then costs no operation of its own. */
-INLINE vec moving_average_of_product(vec average, vec a, vec b, averaging how) {
-    vec gap = vec_fms(a, b, average);
-    return vec_fma(vec_splat(how.gap_share), gap, how.from_sample ? vec_mul(a, b) : average);
+/* The same for the sample g * g, which then costs no operation of its own. */
+INLINE vec moving_mean_square(vec average, vec g, averaging how) {
+    vec gap = vec_fms(g, g, average);
+    return vec_fma(vec_splat(how.gap_share), gap, how.from_sample ? vec_mul(g, g) : average);
 }
 
-/* As a signed integer, NO_AVERAGE is the lowest of all. */
-INLINE mask has_average(ivec w) { return ivec_less_signed(vec_bits(vec_splat(NO_AVERAGE)), w); }
+/* Only a beta under 1/2, or the start of an average, gives a sample the larger share. All other
+ * steps have their own copy of the loop, in which no average has a choice to make. */
+INLINE bool shares_are_small(const coefficients *c, unsigned traits) {
+    bool has_large = (traits & TAKES_BETA1 && c->by_beta1.from_sample) |
+                     (traits & TAKES_BETA2 && c->by_beta2.from_sample);
+    return __builtin_expect(!has_large, true);
+}
+
+INLINE coefficients with_small_shares(coefficients c) {
+    c.by_beta1.from_sample = c.by_beta2.from_sample = false;
+    return c;
+}
 
 INLINE void descend(const coefficients *c, lanes *x, vec direction) {
     x->w = vec_fma(vec_splat(c->minus_lr), direction, x->w);

@@ -37,6 +37,11 @@ INLINE void vec_store(float *to, vec a, size_t count) {
     store_under_four(to + (count & 4), count & 4 ? _mm256_extractf128_ps(a, 1) : low, count & 3);
 }
 
+INLINE vec vec_in_register(vec a) {
+    __asm__("" : "+x"(a));
+    return a;
+}
+
 INLINE vec vec_splat(float a) { return _mm256_set1_ps(a); }
 INLINE vec vec_add(vec a, vec b) { return _mm256_add_ps(a, b); }
 INLINE vec vec_sub(vec a, vec b) { return _mm256_sub_ps(a, b); }

@@ -31,6 +31,8 @@ INLINE void vec_store(float *to, vec a, size_t count) {
     if (count > 2) vst1q_lane_f32(to + 2, a, 2);
 }
 
+INLINE vec vec_in_register(vec a) { return a; }
+
 INLINE vec vec_splat(float a) { return vdupq_n_f32(a); }
 INLINE vec vec_add(vec a, vec b) { return vaddq_f32(a, b); }
 INLINE vec vec_sub(vec a, vec b) { return vsubq_f32(a, b); }

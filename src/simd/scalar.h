@@ -23,6 +23,9 @@ INLINE void vec_store(float *to, vec a, size_t count) {
     if (count) *to = a;
 }
 
+/* Gives a itself. Where it pays, this keeps the compiler from loading a again for each use. */
+INLINE vec vec_in_register(vec a) { return a; }
+
 INLINE vec vec_splat(float a) { return a; }
 INLINE vec vec_add(vec a, vec b) { return a + b; }
 INLINE vec vec_sub(vec a, vec b) { return a - b; }

@@ -108,49 +108,81 @@ TEST(no_adam_step_is_over_twice_the_largest_in_f32) {
     }
 }
 
-enum { DRIFT_COUNT = 2048 };
+/* ---- The bounds in docs/library.md ---- */
 
-/* Where weights end up from zero, under noisy gradients with a steady part. */
-static model *drift(gradstep_rule rule, const char *format) {
+static const char *const compact_formats[] = {"state=bf16", "state=int8", "weights=bf16"};
+enum { FORMATS = COUNT_OF(compact_formats), DRIFT_COUNT = 2048 };
+
+/* Relative to the distance that f32 weights moved. */
+typedef struct {
+    double bias, rms_error;
+} deviation;
+
+static deviation deviation_from(const model *exact, const model *compact) {
+    double distance = 0, along = 0, squared = 0;
+    for (size_t i = 0; i < DRIFT_COUNT; i++) {
+        double moved = model_weight(exact, 0, i), error = model_weight(compact, 0, i) - moved;
+        distance += moved * moved;
+        along += moved * error;
+        squared += error * error;
+    }
+    return (deviation){along / distance, sqrt(squared / distance)};
+}
+
+/* Noisy gradients with a steady part, for each step. One in `rarity` is not zero. */
+static float *draw_run(size_t steps, uint64_t rarity) {
+    float *grads = allocate(steps * DRIFT_COUNT * sizeof *grads);
+    random_stream random = random_start(0, 0);
+    for (size_t i = 0; i < steps * DRIFT_COUNT; i++)
+        if (rarity == 1 || random_below(&random, rarity) == 0)
+            grads[i] = (float)(((double)(i % DRIFT_COUNT % 7) - 3) / 6 + random_bell(&random));
+    return grads;
+}
+
+/* Where weights end up from zero. */
+static model *drift(gradstep_rule rule, const char *format, float *grads, size_t steps) {
     gradstep_config config = config_from(gradstep_rule_name(rule));
     add_options(&config, format);
     model *m = model_open(&config, &(size_t){DRIFT_COUNT}, 1);
     model_fill_weights(m, 0);
-    float *grads = m->tensors->grads;
-    random_stream random = random_start(0, 0);
-    for (int step = 0; step < 300; step++) {
-        for (size_t i = 0; i < DRIFT_COUNT; i++)
-            grads[i] = (float)(((double)(i % 7) - 3) / 6 + random_bell(&random));
+    for (size_t step = 0; step < steps; step++) {
+        ASSERT_OK(gradstep_set_grads(m->optimizer, 0, grads + step * DRIFT_COUNT));
         ASSERT_OK(gradstep_step(m->optimizer));
     }
     return m;
 }
 
-TEST(compact_runs_stay_within_their_bounds_on_bias_and_error) {
-    static const struct {
-        const char *format;
-        double bias, rms_error; /* relative to the distance that f32 weights moved */
-    } bounds[] = {
-        {"state=bf16", 0.001, 0.01}, {"state=int8", 0.01, 0.08}, {"weights=bf16", 0.002, 0.04}};
+static void expect_within(const deviation bounds[FORMATS], const deviation for_lion[FORMATS],
+                          size_t steps, uint64_t rarity) {
+    float *grads = draw_run(steps, rarity);
     for (gradstep_rule rule = 0; gradstep_rule_name(rule); rule++) {
-        model *exact = drift(rule, "");
-        for (size_t f = 0; f < COUNT_OF(bounds); f++) {
-            model *compact = drift(rule, bounds[f].format);
-            double distance = 0, along = 0, squared = 0;
-            for (size_t i = 0; i < DRIFT_COUNT; i++) {
-                double moved = model_weight(exact, 0, i),
-                       error = model_weight(compact, 0, i) - moved;
-                distance += moved * moved;
-                along += moved * error;
-                squared += error * error;
-            }
-            double bias = along / distance, rms_error = sqrt(squared / distance);
-            REQUIRE(fabs(bias) <= bounds[f].bias && rms_error <= bounds[f].rms_error,
-                    "%s: bias %g, RMS error %g", spec_of(compact->configs), bias, rms_error);
+        model *exact = drift(rule, "", grads, steps);
+        for (size_t f = 0; f < FORMATS; f++) {
+            model *compact = drift(rule, compact_formats[f], grads, steps);
+            deviation found = deviation_from(exact, compact);
+            deviation bound = rule == GRADSTEP_LION ? for_lion[f] : bounds[f];
+            REQUIRE(fabs(found.bias) <= bound.bias && found.rms_error <= bound.rms_error,
+                    "%s, one gradient in %d: bias %g, RMS error %g", spec_of(compact->configs),
+                    (int)rarity, found.bias, found.rms_error);
             model_close(compact);
         }
         model_close(exact);
     }
+    free(grads);
+}
+
+TEST(short_runs_stay_within_their_bounds_on_bias_and_error) {
+    static const deviation bounds[FORMATS] = {{0.001, 0.01}, {0.01, 0.08}, {0.002, 0.04}};
+    expect_within(bounds, bounds, 300, 1);
+}
+
+TEST(long_and_sparse_runs_stay_within_their_bounds_on_bias_and_error) {
+    if (is_emulated()) skip();
+    static const deviation bounds[FORMATS] = {{0.002, 0.015}, {0.03, 0.09}, {0.01, 0.09}};
+    static const deviation for_lion[FORMATS] = {{0.003, 0.05}, {0.03, 0.16}, {0.01, 0.09}};
+    static const uint64_t rarities[] = {1, 5, 300, 5000};
+    for (size_t i = 0; i < COUNT_OF(rarities); i++)
+        expect_within(bounds, for_lion, 10000, rarities[i]);
 }
 
 /* ---- The noise, seen as which way each value is rounded ---- */
@@ -308,7 +340,8 @@ int run_compact(void) {
     const struct CMUnitTest compact[] = {
         cmocka_unit_test(changes_below_the_last_place_add_up),
         cmocka_unit_test(no_adam_step_is_over_twice_the_largest_in_f32),
-        cmocka_unit_test(compact_runs_stay_within_their_bounds_on_bias_and_error),
+        cmocka_unit_test(short_runs_stay_within_their_bounds_on_bias_and_error),
+        cmocka_unit_test(long_and_sparse_runs_stay_within_their_bounds_on_bias_and_error),
         cmocka_unit_test(rounding_is_unbiased),
         cmocka_unit_test(rounding_is_uncorrelated_between_steps_tensors_seeds_and_arrays),
         cmocka_unit_test(rounding_is_uncorrelated_between_elements),

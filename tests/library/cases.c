@@ -13,6 +13,8 @@ static const char *const flavours[] = {
     "state=bf16,weight_decay=0.2,nesterov=1,eps_inside=1",
     "state=int8,clip_norm=20,average=0.9,start=first",
     "weights=bf16,copy=f16",
+    "beta1=0.3,beta2=0.2,weight_decay=1e-6",
+    "beta1=0,weight_decay=1e-5,state=bf16,grad_scale=3,clip_norm=20",
     "state=int8,weights=bf16,grads=bf16,zero_grads=1,seed=7",
 };
 
@@ -47,8 +49,8 @@ bool nth_case(size_t index, gradstep_config *config) {
     gradstep_rule rule = (gradstep_rule)(index / COUNT_OF(flavours));
     if (!gradstep_rule_name(rule)) return false;
     ASSERT_OK(gradstep_config_init(config, rule));
-    add_options(config, "lr=0.1,beta1=0.8,beta2=0.95,eps=0.25");
     add_options(config, flavours[index % COUNT_OF(flavours)]);
+    add_options(config, "lr=0.1,beta1=0.8,beta2=0.95,eps=0.25");
     return true;
 }
 

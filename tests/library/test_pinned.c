@@ -1,6 +1,6 @@
 /* What must be the same on every CPU and in every later release. tests/data/pinned/README.md says
  * when the files may be rewritten. */
-#include "model.h"
+#include "judge.h"
 
 #include <inttypes.h>
 
@@ -88,6 +88,7 @@ static uint64_t digest_of_run(const gradstep_config *config) {
 TEST(every_cpu_and_variant_gives_the_pinned_digests) {
     FILE *file = open_pinned(DIGESTS, "r");
     size_t rows = 0;
+    assert_int_equal(gradstep_arithmetic_revision(), 2);
     for (char line[GRADSTEP_SPEC_BYTES]; fgets(line, sizeof line, file); rows++) {
         char *spec;
         uint64_t pinned = strtoull(line, &spec, 16);
@@ -121,7 +122,7 @@ static void transfer(FILE *file, bool writes, const gradstep_state *stored,
     assert_int_equal(fclose(file), 0);
 }
 
-TEST(states_exported_by_the_first_release_still_import) {
+TEST(states_exported_by_the_first_release_still_import_and_go_on) {
     for (size_t i = 0; i < COUNT_OF(stored_states); i++) {
         model *m = model_open_flat(stored_states[i].spec, STORED_COUNT);
         gradstep_state stored = model_export(m, 0), meant = model_export_f32(m, 0);
@@ -132,6 +133,8 @@ TEST(states_exported_by_the_first_release_still_import) {
         assert_memory_equal(read.m, meant.m, meant.m_bytes);
         assert_memory_equal(read.v, meant.v, meant.v_bytes);
         assert_memory_equal(read.average, stored.average, stored.average_bytes);
+        model_draw_grads(m, 0);
+        ASSERT_OK(judged_step(m));
         state_free(&stored);
         state_free(&meant);
         state_free(&read);
@@ -145,7 +148,7 @@ int run_pinned(void) {
         cmocka_unit_test(the_other_structs_keep_their_layouts),
         cmocka_unit_test(the_constants_keep_their_values),
         cmocka_unit_test(every_cpu_and_variant_gives_the_pinned_digests),
-        cmocka_unit_test(states_exported_by_the_first_release_still_import),
+        cmocka_unit_test(states_exported_by_the_first_release_still_import_and_go_on),
     };
     return cmocka_run_group_tests(pinned, NULL, NULL);
 }

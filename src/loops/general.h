@@ -58,7 +58,7 @@ INLINE bool load_gradients(const coefficients *c, const piece *p, size_t at, siz
     strip_load(g, p->grads, c->grads, at, count);
     if (c->zero_grads) clear_gradients(c, p, at, count);
     if (c->grad_scale != 1) strip_scale(g, c->grad_scale);
-    if (c->clip != 1) strip_scale(g, c->clip);
+    if (__builtin_expect(c->clip != 1, false)) strip_scale(g, c->clip);
     mask all_good = mask_full();
     FOR_EACH_VECTOR(i) good[i] = all_good;
     if (as_expected(surely_good(g, STRIP_VECTORS))) return true;

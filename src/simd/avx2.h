@@ -51,7 +51,6 @@ INLINE vec vec_fma(vec a, vec b, vec c) { return _mm256_fmadd_ps(a, b, c); }
 INLINE vec vec_fms(vec a, vec b, vec c) { return _mm256_fmsub_ps(a, b, c); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return _mm256_fnmadd_ps(a, b, c); }
 INLINE vec vec_min(vec a, vec b) { return _mm256_min_ps(a, b); }
-INLINE vec vec_max(vec a, vec b) { return _mm256_max_ps(a, b); }
 
 INLINE vec vec_sign(vec a) {
     /* As integers, a magnitude of 1 or more picks the bits of 1.0, and zero picks none. */

@@ -35,7 +35,6 @@ INLINE vec vec_fma(vec a, vec b, vec c) { return _mm512_fmadd_ps(a, b, c); }
 INLINE vec vec_fms(vec a, vec b, vec c) { return _mm512_fmsub_ps(a, b, c); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return _mm512_fnmadd_ps(a, b, c); }
 INLINE vec vec_min(vec a, vec b) { return _mm512_min_ps(a, b); }
-INLINE vec vec_max(vec a, vec b) { return _mm512_max_ps(a, b); }
 
 INLINE vec vec_sign(vec a) {
     /* A digit for each class of number: A gives 1, 9 gives -1, and 1 gives the number itself. */

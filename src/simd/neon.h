@@ -42,7 +42,6 @@ INLINE vec vec_fma(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }
 INLINE vec vec_fms(vec a, vec b, vec c) { return vfmaq_f32(vnegq_f32(c), a, b); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return vfmsq_f32(c, a, b); }
 INLINE vec vec_min(vec a, vec b) { return vminnmq_f32(a, b); }
-INLINE vec vec_max(vec a, vec b) { return vmaxnmq_f32(a, b); }
 
 INLINE vec vec_sign(vec a) {
     vec unit = vbslq_f32(vdupq_n_u32(0x80000000), a, vec_splat(1));

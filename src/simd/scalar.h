@@ -35,9 +35,8 @@ INLINE vec vec_fma(vec a, vec b, vec c) { return fmaf(a, b, c); }
 INLINE vec vec_fms(vec a, vec b, vec c) { return fmaf(a, b, -c); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return fmaf(-a, b, c); }
 
-/* Both give b when a is NaN. */
+/* Gives b when a is NaN. */
 INLINE vec vec_min(vec a, vec b) { return a < b ? a : b; }
-INLINE vec vec_max(vec a, vec b) { return a > b ? a : b; }
 
 /* 1, -1, or a itself if that is zero; for an a that is neither NaN nor subnormal. */
 INLINE vec vec_sign(vec a) { return a != 0 ? copysignf(1, a) : a; }

@@ -20,7 +20,7 @@ test_a_row_says_what_was_run() {
         --data subnormal --machine =1+1 --benchmark_min_time=1x --out -
     for column in machine:"'=1+1" rule:adam options:lr=0.5 variant:scalar threads:1 ranks:1 \
         pin:spread cold:1 workload:flat+subnormal params:1536 working_set_bytes:24576 \
-        repetitions:2 host_ns_per_param:- "emulated:$((${#wrapper[@]} > 0))"; do
+        repetitions:2 arithmetic:2 host_ns_per_param:- "emulated:$((${#wrapper[@]} > 0))"; do
         same "$(cells out "${column%%:*}")" "${column#*:}"
     done
     awk "BEGIN { ns = $(cells out ns_per_param); moved = ns * $(cells out gb_per_s)

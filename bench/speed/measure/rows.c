@@ -44,7 +44,7 @@ static result_row describe_run(result_set *set, const options *asked, const mach
                         .date = results_keep(set, date),
                         .run = keep_hexadecimal(set, random_bits(&name)),
                         .version = gradstep_version(),
-                        .arithmetic = 1,
+                        .arithmetic = gradstep_arithmetic_revision(),
                         .compiler = COMPILER};
 }
 

@@ -80,6 +80,22 @@ typedef enum {
     GRADSTEP_SCHEDULE_COSINE
 } gradstep_schedule;
 
+/* With GRADSTEP_MASTER_SPLIT, the optimizer keeps the 16 bits that each bf16 weight lacks. */
+typedef enum { GRADSTEP_MASTER_NONE, GRADSTEP_MASTER_SPLIT } gradstep_master;
+
+/* The forms of a kernel's loop, which all give the same bits: X4 takes four vectors at a time, and
+ * R1 takes one square root in four on the FMA units in place of the divider. */
+typedef enum {
+    GRADSTEP_LOOP_AUTO,
+    GRADSTEP_LOOP_X4,
+    GRADSTEP_LOOP_X2,
+    GRADSTEP_LOOP_X1,
+    GRADSTEP_LOOP_R1,
+    GRADSTEP_LOOP_R2,
+    GRADSTEP_LOOP_R3,
+    GRADSTEP_LOOP_R4
+} gradstep_loop;
+
 /* A field for each key of a spec. One that the rule or schedule doesn't use keeps its default. */
 typedef struct {
     uint32_t initialized; /* set by gradstep_config_init and gradstep_config_parse */
@@ -96,7 +112,9 @@ typedef struct {
     gradstep_start start;
     gradstep_format grads, weights, copy, state;
     bool nesterov, eps_inside, skip_nonfinite, zero_grads;
-    uint32_t reserved[25];
+    gradstep_master master;
+    gradstep_loop loop; /* AUTO: the fastest, as timed once in a process */
+    uint32_t reserved[23];
 } gradstep_config;
 
 /* Sets the rule's defaults. */
@@ -116,6 +134,7 @@ double gradstep_config_lr(const gradstep_config *config, uint64_t step);
 /* These return NULL past the last one, so that counting from 0 lists them all. */
 const char *gradstep_rule_name(gradstep_rule rule);
 const char *gradstep_variant_name(gradstep_variant variant);
+const char *gradstep_loop_name(gradstep_loop loop);
 const char *gradstep_option_name(size_t index);
 const char *gradstep_option_help(size_t index);
 
@@ -170,10 +189,11 @@ typedef struct {
     double lr;          /* the group's lr as scheduled for the last step; before any, the first */
     double grad_norm;   /* of the last step, after grad_scale and before clipping. Infinite if it
                            was skipped; NaN without clip_norm or skip_nonfinite, which measure it */
-    size_t state_bytes; /* of all groups' moments and averages */
+    size_t state_bytes; /* of all groups' moments, averages and remainders */
     uint32_t threads;   /* that share a step's work */
     gradstep_variant variant;
-    double fma_root_share; /* of the group's square roots, the share taken off the divider */
+    gradstep_loop loop; /* that the group's steps run. It is X4 where they lack the config's */
+    uint32_t fma_roots; /* of four square roots, how many that loop takes on the FMA units */
     uint64_t reserved[7];
 } gradstep_info;
 
@@ -208,11 +228,13 @@ typedef struct {
     void *m, *v;
     float *average;
     size_t m_bytes, v_bytes, average_bytes; /* 0 for an array that the config doesn't keep */
-    uint64_t reserved[4];
+    int16_t *remainder; /* master=split: an f32 weight's bits less those of its bf16 one */
+    size_t remainder_bytes;
+    uint64_t reserved[2];
 } gradstep_state;
 
-/* Describes the state of `count` parameters before their first step. The caller then points m, v
- * and average at arrays of the sizes given, zeroed if the state is to be a fresh one. */
+/* Describes the state of `count` parameters before their first step. The caller then points m, v,
+ * average and remainder at arrays of the sizes given, zeroed if the state is to be a fresh one. */
 gradstep_status gradstep_state_init(gradstep_state *state, const gradstep_config *config,
                                     size_t count);
 

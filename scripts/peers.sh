@@ -24,6 +24,8 @@ ema                                      32K|1M
 adamw                                    mlp|resnet20|resnet50|gpt2
 adamw:clip_norm=1,average=0.999          resnet20|resnet50
 adamw:grads=bf16,clip_norm=1,copy=bf16   resnet50|gpt2
+adamw:weights=bf16,master=split,grads=bf16,clip_norm=1 gpt2
+adamw:state=bf16,weights=bf16,master=split,grads=bf16,clip_norm=1 gpt2
 adamw:state=bf16                         gpt2
 adamw:state=int8                         gpt2
 adamw:state=int8,weights=bf16,grads=bf16 gpt2'

@@ -5,6 +5,8 @@
 #include "gradstep.h"
 #include "rules/list.h"
 
+#include <stdatomic.h>
+
 /* How a running average takes in a sample: it adds a part of the gap, sample - average, to
  * whichever of the two has the larger share. So only one rounding falls at the result's own
  * magnitude, and nothing cancels. */
@@ -25,10 +27,10 @@ typedef struct {
     float gain;          /* heavy_ball: where m settles under a gradient of 1 */
     float first_history; /* ema: stands in for the old contents of w at the first step */
     float minus_decay;   /* decoupled: the share of w that this step takes off */
-    bool nesterov, eps_inside, is_first_step;
+    bool nesterov, eps_inside, decays, is_first_step;
 
     /* The extras, which only the general loops look at. */
-    bool zero_grads;
+    bool zero_grads, keeps_average, splits_master;
     float grad_scale, clip; /* clip is 1, unless their product would underflow */
     float coupled_decay;
     averaging average;
@@ -40,6 +42,7 @@ typedef struct {
 typedef struct {
     void *weights, *grads, *copy, *m, *v;
     float *average;
+    int16_t *remainder;
     size_t count;
     uint64_t offset; /* with `id`, its place in the model, for the rounding noise */
     uint32_t id;
@@ -70,16 +73,41 @@ typedef struct {
 /* Returns whether every gradient was good, and every weight in the range of its copy. */
 typedef bool kernel(const coefficients *c, const piece *p);
 
+/* What a step does beyond a bare rule on f32. */
+enum {
+    SCALED = 1 << 0, /* by grad_scale or clipping, or with zero_grads */
+    COUPLED_DECAY = 1 << 1,
+    RULE_OPTION = 1 << 2, /* nesterov, eps_inside, or lion's decay */
+    AVERAGE = 1 << 3,
+    BF16_GRADS = 1 << 4,
+    BF16_WEIGHTS = 1 << 5,
+    SPLIT_MASTER = 1 << 6,
+    BF16_COPY = 1 << 7,
+    BF16_STATE = 1 << 8,
+    INT8_STATE = 1 << 9,
+    ANYTHING_ELSE = 1 << 10
+};
+
+/* A rule with one set of those extras, and its loop in each form that it has. */
+enum { LOOP_FORMS = GRADSTEP_LOOP_R4 + 1 };
 typedef struct {
-    kernel *plain;
-    kernel *general[GRADSTEP_FORMAT_INT8 + 1]; /* by the state's format */
-} rule_kernels;
+    gradstep_rule rule;
+    unsigned extras;
+    kernel *forms[LOOP_FORMS];
+    _Atomic gradstep_loop *fastest; /* AUTO until they have been timed */
+} special_kernel;
+
+static inline unsigned fma_roots_of(gradstep_loop form) {
+    return form >= GRADSTEP_LOOP_R1 ? form - GRADSTEP_LOOP_X1 : 0;
+}
 
 /* All that one instruction set provides. Every function needs float_mode_enter to be in force. */
 typedef struct {
     unsigned lanes;
-    double plain_fma_root_share; /* of the roots in a plain kernel, those on the FMA units */
-    rule_kernels rules[RULE_COUNT];
+    const special_kernel *special; /* first each bare rule's, in their order */
+    size_t special_count;
+    kernel
+        *general[RULE_COUNT][GRADSTEP_FORMAT_INT8 + 1]; /* for any extras, by the state's format */
     void (*add_squares)(norm_accumulator *norm, const void *grads, gradstep_format format,
                         float scale, size_t count);
     /* Copies a moment between formats, rounding to nearest. */

@@ -54,6 +54,7 @@ libgradstep = both_libraries(
     'series.c',
     'simd/variants.c',
     'tensor/kernel_call.c',
+    'tensor/loop_choice.c',
     'tensor/state.c',
     'tensor/tensor.c',
     'tensor/update.c',

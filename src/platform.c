@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #if __has_include(<sys/single_threaded.h>)
@@ -120,4 +121,10 @@ void *gradstep_platform_map(size_t bytes) {
 
 void gradstep_platform_unmap(void *pages, size_t bytes) {
     if (pages) munmap(pages, bytes);
+}
+
+uint64_t gradstep_platform_clock_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }

@@ -18,6 +18,9 @@ uint64_t gradstep_platform_memory_bytes(const char *root);
 void *gradstep_platform_map(size_t bytes);
 void gradstep_platform_unmap(void *pages, size_t bytes);
 
+/* A clock that only goes forward, for differences. */
+uint64_t gradstep_platform_clock_ns(void);
+
 /* False only if this process is known never to have started a thread. */
 bool gradstep_platform_may_have_threads(void);
 

@@ -13,6 +13,7 @@ traffic traffic_of(const gradstep_config *config) {
                 [STREAM_M] = state.m_bytes,
                 [STREAM_V] = state.v_bytes,
                 [STREAM_AVERAGE] = state.average_bytes,
+                [STREAM_REMAINDER] = state.remainder_bytes,
                 [STREAM_WEIGHTS] = GRADSTEP_BLOCK * reference_element_bytes(config->weights),
                 [STREAM_GRADS] = GRADSTEP_BLOCK * reference_element_bytes(config->grads),
                 [STREAM_COPY] = GRADSTEP_BLOCK * reference_element_bytes(config->copy),
@@ -32,7 +33,7 @@ traffic traffic_of(const gradstep_config *config) {
 
 size_t traffic_array_start(stream_kind array, size_t end) {
     static const size_t staggers[STREAMS] = {
-        [STREAM_M] = 1,       [STREAM_V] = 2,     [STREAM_AVERAGE] = 3,
-        [STREAM_WEIGHTS] = 0, [STREAM_GRADS] = 4, [STREAM_COPY] = 5};
+        [STREAM_M] = 1,         [STREAM_V] = 2,     [STREAM_AVERAGE] = 3, [STREAM_WEIGHTS] = 0,
+        [STREAM_REMAINDER] = 4, [STREAM_GRADS] = 6, [STREAM_COPY] = 5};
     return end + -end % PAGE_BYTES + staggers[array] * STAGGER_BYTES;
 }

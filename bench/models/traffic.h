@@ -4,11 +4,12 @@
 
 #include <gradstep.h>
 
-/* The optimizer owns the first three; the caller, the rest. */
+/* The optimizer owns the first four; the caller, the rest. */
 typedef enum {
     STREAM_M,
     STREAM_V,
     STREAM_AVERAGE,
+    STREAM_REMAINDER,
     STREAM_WEIGHTS,
     STREAM_GRADS,
     STREAM_COPY,

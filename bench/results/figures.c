@@ -91,7 +91,13 @@ static bool widen_formats(gradstep_config *config, unsigned which) {
         if (which >> i & 1 && *formats[i] == plain) return false;
         if (which >> i & 1) *formats[i] = plain;
     }
-    if (config->state == GRADSTEP_FORMAT_F32 && config->weights == GRADSTEP_FORMAT_F32)
+    /* Others keep a master in f32, with a copy. */
+    if (config->master == GRADSTEP_MASTER_SPLIT && config->weights == GRADSTEP_FORMAT_F32) {
+        config->master = GRADSTEP_MASTER_NONE;
+        config->copy = GRADSTEP_FORMAT_BF16;
+    }
+    if (config->state == GRADSTEP_FORMAT_F32 &&
+        (config->weights == GRADSTEP_FORMAT_F32 || config->master))
         config->seed = 0;
     return true;
 }

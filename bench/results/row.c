@@ -74,6 +74,7 @@ const result_column result_columns[RESULT_COLUMNS] = {
     {FIELD(ceiling_low), RESULT_NUMBER, false},
     {FIELD(ceiling_high), RESULT_NUMBER, false},
     {FIELD(arithmetic), RESULT_COUNT, false},
+    {FIELD(loop), RESULT_TEXT, false},
 };
 
 struct kept_text {

@@ -61,6 +61,7 @@ typedef struct {
     double fma_cycles, root_cycles, quotient_cycles; /* for one number, on the row's variant */
     double ceiling_low, ceiling_high;                /* the interval of ceiling_fraction */
     uint64_t arithmetic; /* its revision: checksums of two revisions differ */
+    const char *loop;    /* the form that the library chose */
 
     /* No columns: where the row stood among all that were read, and which machine it is from. */
     const char *file;
@@ -114,7 +115,7 @@ typedef struct {
     bool required; /* a file must have this column */
 } result_column;
 
-enum { RESULT_COLUMNS = 58 };
+enum { RESULT_COLUMNS = 59 };
 extern const result_column result_columns[RESULT_COLUMNS];
 
 /* A failed write shows in the stream's error flag. */

@@ -8,6 +8,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 static const char *const variants[] = {"auto", "scalar", "avx2", "avx512", "neon"};
+static const char *const masters[] = {"none", "split"};
+static const char *const loops[] = {"auto", "x4", "x2", "x1", "r1", "r2", "r3", "r4"};
 static const char *const starts[] = {"corrected", "zero", "first"};
 static const char *const schedules[] = {"constant",     "inverse_time", "exponential",
                                         "inverse_sqrt", "linear",       "cosine"};
@@ -23,6 +25,9 @@ static bool has_root(const gradstep_config *c) { return rule_traits(c) & KEEPS_V
 static bool has_state(const gradstep_config *c) { return rule_traits(c) & (KEEPS_M | KEEPS_V); }
 static bool is_heavy_ball(const gradstep_config *c) { return c->rule == GRADSTEP_HEAVY_BALL; }
 static bool is_rmsprop(const gradstep_config *c) { return c->rule == GRADSTEP_RMSPROP; }
+static bool has_bf16_weights(const gradstep_config *c) {
+    return c->weights == GRADSTEP_FORMAT_BF16;
+}
 static bool averages(const gradstep_config *c) { return !descends(c) || c->average != 0; }
 static bool decays(const gradstep_config *c) { return c->schedule != GRADSTEP_SCHEDULE_CONSTANT; }
 
@@ -61,6 +66,8 @@ static const option options[] = {
     {KEY(state, "format of m and v: f32, bf16, int8"), CHOICE(state_formats),
      ONLY(has_state, "rules that keep state")},
     {KEY(weights, "format of the weights: f32, bf16"), CHOICE(weight_formats)},
+    {KEY(master, "split: keep the 16 bits that a bf16 weight lacks (none)"), CHOICE(masters),
+     ONLY(has_bf16_weights, "weights=bf16")},
     {KEY(grads, "format of the gradients: f32, bf16, f16"), CHOICE(grad_formats)},
     {KEY(grad_scale, "multiplies every gradient first (1)"), REAL(-1e30, 1e30)},
     {KEY(clip_norm, "largest norm of all gradients together (off)"), REAL(1e-9, 1e30)},
@@ -81,8 +88,9 @@ static const option options[] = {
     {KEY(warmup_steps, "steps over which the rate rises to lr (0)"), .type = OPTION_UINT64,
      NOT_EMA},
     {KEY(seed, "of the stochastic rounding (0)"), .type = OPTION_UINT64,
-     ONLY(rounds_stochastically, "weights=bf16, state=bf16 and state=int8")},
+     ONLY(rounds_stochastically, "state=bf16, state=int8, and weights=bf16 without master=split")},
     {KEY(variant, "instruction set: auto, scalar, avx2, avx512, neon"), CHOICE(variants)},
+    {KEY(loop, "form of the loop: auto, x4, x2, x1, r1, r2, r3, r4"), CHOICE(loops)},
     {KEY(threads, "the most threads to use (0: all that are allowed)"), .type = OPTION_UINT32,
      .highest = 4096},
 };
@@ -97,6 +105,10 @@ const char *gradstep_option_name(size_t index) {
 
 const char *gradstep_option_help(size_t index) {
     return index < COUNT_OF(options) ? options[index].help : NULL;
+}
+
+const char *gradstep_loop_name(gradstep_loop loop) {
+    return (size_t)loop < COUNT_OF(loops) ? loops[loop] : NULL;
 }
 
 const char *gradstep_variant_name(gradstep_variant variant) {

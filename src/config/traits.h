@@ -11,8 +11,13 @@ static inline unsigned rule_traits(const gradstep_config *config) {
     return traits[config->rule];
 }
 
-static inline bool rounds_stochastically(const gradstep_config *config) {
+static inline bool has_compact_arrays(const gradstep_config *config) {
     return config->weights != GRADSTEP_FORMAT_F32 || config->state != GRADSTEP_FORMAT_F32;
+}
+
+static inline bool rounds_stochastically(const gradstep_config *config) {
+    return config->state != GRADSTEP_FORMAT_F32 ||
+           (config->weights != GRADSTEP_FORMAT_F32 && config->master == GRADSTEP_MASTER_NONE);
 }
 
 static inline bool needs_norm(const gradstep_config *config) {

@@ -36,8 +36,9 @@ INLINE bool fit_weights(strip *w, gradstep_format format) {
 /* Returns whether every weight was in the format's range. */
 INLINE bool store_copy(const coefficients *c, const piece *p, size_t at, size_t count, strip *w) {
     /* Weights in f16's range are in bf16's too. */
-    bool all_fit = as_expected(squares_sum_below(w, STRIP_VECTORS, LARGEST_F16 * LARGEST_F16)) ||
-                   fit_weights(w, c->copy);
+    bool all_fit =
+        as_expected(squares_sum_below(w->at, STRIP_VECTORS, LARGEST_F16 * LARGEST_F16)) ||
+        fit_weights(w, c->copy);
     if (c->copy == GRADSTEP_FORMAT_F16) {
         strip_store(p->copy, GRADSTEP_FORMAT_F16, at, count, w);
     } else {

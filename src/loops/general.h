@@ -1,17 +1,12 @@
-/* The loop for a rule with any extras and formats, all in one pass over memory. Each extra is a
- * branch that is taken once a strip, and always the same way. */
+/* The loop for a rule with any extras and formats, all in one pass over memory. In a general
+ * kernel, each extra is a branch that always goes the same way. A special kernel has none of those.
+ */
 #ifndef GRADSTEP_LOOPS_GENERAL_H
 #define GRADSTEP_LOOPS_GENERAL_H
 
 #include "loops/copy.h"
-#include "loops/moments.h"
-
-/* What a general loop is specialized for. */
-typedef struct {
-    rule_update *update;
-    unsigned traits;
-    gradstep_format state;
-} loop_kind;
+#include "loops/kind.h"
+#include "loops/weights.h"
 
 INLINE void clear_gradients(const coefficients *c, const piece *p, size_t at, size_t count) {
     const strip zeros = {0};
@@ -25,23 +20,8 @@ INLINE void clear_gradients(const coefficients *c, const piece *p, size_t at, si
  * as zero. It would otherwise set the scale of an int8 tile, and stall the other elements. */
 INLINE void add_decay(const coefficients *c, strip *g, const strip *w) {
     FOR_EACH_VECTOR(i) g->at[i] = vec_fma(vec_splat(c->coupled_decay), w->at[i], g->at[i]);
-    if (as_expected(surely_good(g, STRIP_VECTORS))) return;
+    if (as_expected(surely_good(g->at, STRIP_VECTORS))) return;
     FOR_EACH_VECTOR(i) g->at[i] = vec_zero_unless(vec_within(g->at[i], BAD_GRADIENT), g->at[i]);
-}
-
-/* Leaves `w` as it was stored, for the average and the copy. */
-INLINE void store_weights(const coefficients *c, const piece *p, strip_position where, strip *w,
-                          rounding how) {
-    size_t at = where.tile + where.in_tile;
-    if (c->weights == GRADSTEP_FORMAT_F32) {
-        strip_store(p->weights, GRADSTEP_FORMAT_F32, at, where.count, w);
-        return;
-    }
-    FOR_EACH_VECTOR(i)
-        w->at[i] = vec_from_bits(add_noise(vec_bits(w->at[i]), how, where.in_tile + i * LANES));
-    strip_store(p->weights, GRADSTEP_FORMAT_BF16, at, where.count, w);
-    if (!p->average && !p->copy) return;
-    FOR_EACH_VECTOR(i) w->at[i] = vec_keep_bits(w->at[i], UINT32_MAX << BF16_DROPPED_BITS);
 }
 
 INLINE void update_average(const coefficients *c, const piece *p, size_t at, size_t count,
@@ -53,15 +33,15 @@ INLINE void update_average(const coefficients *c, const piece *p, size_t at, siz
 }
 
 /* Scales the gradients and zeroes the bad ones. Returns whether there were none. */
-INLINE bool load_gradients(const coefficients *c, const piece *p, size_t at, size_t count, strip *g,
-                           mask good[STRIP_VECTORS]) {
+INLINE bool load_gradients(loop_kind kind, const coefficients *c, const piece *p, size_t at,
+                           size_t count, strip *g, mask good[STRIP_VECTORS]) {
     strip_load(g, p->grads, c->grads, at, count);
-    if (c->zero_grads) clear_gradients(c, p, at, count);
-    if (c->grad_scale != 1) strip_scale(g, c->grad_scale);
+    if (__builtin_expect(c->zero_grads, false)) clear_gradients(c, p, at, count);
+    if (!kind.is_general || c->grad_scale != 1) strip_scale(g, c->grad_scale);
     if (__builtin_expect(c->clip != 1, false)) strip_scale(g, c->clip);
     mask all_good = mask_full();
     FOR_EACH_VECTOR(i) good[i] = all_good;
-    if (as_expected(surely_good(g, STRIP_VECTORS))) return true;
+    if (as_expected(surely_good(g->at, STRIP_VECTORS))) return true;
     FOR_EACH_VECTOR(i) {
         good[i] = vec_within(g->at[i], BAD_GRADIENT);
         all_good = mask_and(all_good, good[i]);
@@ -72,31 +52,28 @@ INLINE bool load_gradients(const coefficients *c, const piece *p, size_t at, siz
 
 /* Returns whether the strip's gradients were all good, and its copy in range. */
 INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
-                          strip_position where, tile_roundings how, moment_tile pending[2]) {
+                          strip_position where, size_t nth, tile_roundings how,
+                          moment_tile pending[2]) {
     size_t at = where.tile + where.in_tile, count = where.count;
     strip w, g, m = {0}, v = {0};
     mask good[STRIP_VECTORS];
-    bool all_good = load_gradients(c, p, at, count, &g, good);
-    if (c->weights == GRADSTEP_FORMAT_F32)
-        strip_load(&w, p->weights, GRADSTEP_FORMAT_F32, at, count);
-    else
-        strip_load(&w, p->weights, GRADSTEP_FORMAT_BF16, at, count);
+    bool all_good = load_gradients(kind, c, p, at, count, &g, good);
+    load_weights(c, p, at, count, &w);
     if (!(kind.traits & (DECOUPLES_DECAY | ONLY_AVERAGES)) && c->coupled_decay != 0)
         add_decay(c, &g, &w);
     if (kind.traits & KEEPS_M) moment_load(&m, first_moment(kind.traits), p->m, kind.state, where);
     if (kind.traits & KEEPS_V) moment_load(&v, MOMENT_V, p->v, kind.state, where);
 
     bool has_averages = kind.traits & ONLY_AVERAGES && !c->is_first_step &&
-                        as_expected(all_have_averages(&w, STRIP_VECTORS));
+                        as_expected(all_have_averages(w.at, STRIP_VECTORS));
     FOR_EACH_VECTOR(i) {
         if (i * LANES >= count && kind.state != GRADSTEP_FORMAT_INT8) continue;
-        /* The conversions leave the FMA units no time for roots, so all go to the divider. */
         lanes x = {w.at[i],
                    g.at[i],
                    m.at[i],
                    v.at[i],
                    good[i],
-                   .in_strip = 0,
+                   .root_is_by_fma = takes_root_by_fma(kind.form, nth * STRIP_VECTORS + i),
                    .surely_has_average = has_averages};
         kind.update(c, &x);
         w.at[i] = x.w, m.at[i] = x.m, v.at[i] = x.v;
@@ -108,8 +85,8 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
     if (kind.traits & KEEPS_V)
         moment_store(MOMENT_V, p->v, kind.state, where, &v, how.v, &pending[MOMENT_V]);
     store_weights(c, p, where, &w, how.weights);
-    if (p->average) update_average(c, p, at, count, &w);
-    if (p->copy) all_good &= store_copy(c, p, at, count, &w);
+    if (c->keeps_average) update_average(c, p, at, count, &w);
+    if (c->copy != GRADSTEP_FORMAT_NONE) all_good &= store_copy(c, p, at, count, &w);
     return all_good;
 }
 
@@ -131,10 +108,15 @@ INLINE bool general_tile(loop_kind kind, const coefficients *c, const piece *p, 
     bool good = true;
     /* An int8 tile is stored whole, so its padding is updated too. */
     size_t end = kind.state == GRADSTEP_FORMAT_INT8 ? TILE : count;
-    for (size_t in_tile = 0; in_tile < end; in_tile += STRIP) {
-        strip_position where = {tile, in_tile,
-                                count == TILE ? STRIP : count_within(count, in_tile, STRIP)};
-        good &= general_strip(kind, c, p, where, how, pending);
+    /* A special kernel takes two strips at a time, so that it knows which roots go where. */
+    const size_t strips = kind.is_general ? 1 : 2;
+    for (size_t first = 0; first < end; first += strips * STRIP) {
+        FOR_EACH_STRIP(s, strips) {
+            size_t in_tile = first + s * STRIP;
+            strip_position where = {tile, in_tile,
+                                    count == TILE ? STRIP : count_within(count, in_tile, STRIP)};
+            good &= general_strip(kind, c, p, where, s, how, pending);
+        }
     }
     if (kind.traits & KEEPS_M)
         moment_finish_tile(first_moment(kind.traits), p->m, kind.state, tile, &pending[MOMENT_M],
@@ -166,18 +148,25 @@ INLINE bool whole_tiles(loop_kind kind, const coefficients *c, const piece *p) {
     return good;
 }
 
-INLINE bool general_loop(loop_kind kind, const coefficients *shared, const piece *whole) {
+/* Only a beta under 1/2, or the start of an average, gives a sample the larger share. All other
+ * steps have their own copy of the loop, in which no average has a choice to make. */
+INLINE bool general_tiles(loop_kind kind, const coefficients *shared, const piece *whole) {
     /* No store can alias these copies, so they stay in registers. */
     const coefficients c = *shared;
     const piece p = *whole;
-    const coefficients usual = with_small_shares(c);
-    bool good = LANES > 1 && shares_are_small(&c, kind.traits) ? whole_tiles(kind, &usual, &p)
-                                                               : whole_tiles(kind, &c, &p);
-    if (p.count % TILE == 0) return good;
-    bool has_own_tail = kind.state == GRADSTEP_FORMAT_F32 && LANES > 1;
-    return (has_own_tail ? general_tail(kind, shared, whole)
-                         : ISA_NAME(shared_tail)(kind, shared, whole)) &&
-           good;
+    coefficients usual = c;
+    usual.by_beta1.from_sample = usual.by_beta2.from_sample = false;
+    bool is_usual = LANES > 1 && !((kind.traits & TAKES_BETA1 && c.by_beta1.from_sample) |
+                                   (kind.traits & TAKES_BETA2 && c.by_beta2.from_sample));
+    return __builtin_expect(is_usual, true) ? whole_tiles(kind, &usual, &p)
+                                            : whole_tiles(kind, &c, &p);
+}
+
+INLINE bool special_tiles(loop_kind kind, unsigned extras, const coefficients *shared,
+                          const piece *whole) {
+    const coefficients c = with_extras(*shared, extras);
+    const piece p = *whole;
+    return whole_tiles(kind, &c, &p);
 }
 
 #endif

@@ -20,24 +20,23 @@ enum {
     CODE_STEP = 1 << INT8_DROPPED_BITS,
     SMALLEST_NORMAL_BITS = 0x00800000,
     LARGEST_INT8_BITS = 0x7f700000,
-    LARGEST_BF16_BITS = 0x7f7f0000
+    LARGEST_BF16_BITS = 0x7f7f0000,
+    TILE_VECTORS = TILE / LANES
 };
 
 /* A whole tile of one moment, which int8 needs before it can choose a scale. */
 typedef struct {
-    strip strips[TILE_STRIPS];
+    vec at[TILE_VECTORS];
 } moment_tile;
 
 /* The scale under which the highest code is the first above the tile's largest magnitude. Only the
  * upper half of each value counts for that. */
 INLINE uint32_t int8_scale(moment which, const moment_tile *values) {
     ivec largest = ivec_splat(0);
-    for (size_t s = 0; s < TILE_STRIPS; s++) {
-        FOR_EACH_VECTOR(i) {
-            vec a = values->strips[s].at[i];
-            ivec bits = vec_bits(which != MOMENT_V ? vec_abs(a) : a);
-            largest = s + i == 0 ? bits : ivec_max(largest, bits);
-        }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TILE_VECTORS; i++) {
+        ivec bits = vec_bits(which != MOMENT_V ? vec_abs(values->at[i]) : values->at[i]);
+        largest = i == 0 ? bits : ivec_max(largest, bits);
     }
     uint32_t top = (ivec_largest(largest) / CODE_STEP + 1) * CODE_STEP;
     if (top > LARGEST_INT8_BITS) top = LARGEST_INT8_BITS;
@@ -120,8 +119,7 @@ INLINE void moment_store(moment which, void *array, gradstep_format format, stri
             bits = add_noise(bits, how, where.in_tile + i * LANES);
         }
         rounded.at[i] = vec_from_bits(bits);
-        if (format == GRADSTEP_FORMAT_INT8)
-            pending->strips[where.in_tile / STRIP].at[i] = from->at[i];
+        if (format == GRADSTEP_FORMAT_INT8) pending->at[where.in_tile / LANES + i] = from->at[i];
     }
     if (format != GRADSTEP_FORMAT_INT8)
         strip_store(array, format, where.tile + where.in_tile, where.count, &rounded);
@@ -133,12 +131,12 @@ INLINE void moment_finish_tile(moment which, void *array, gradstep_format format
     int8_tile *to = (int8_tile *)array + tile / TILE;
     uint32_t scale = int8_scale(which, pending);
     to->scale = scale;
-    for (size_t s = 0; s < TILE_STRIPS; s++) {
-        ivec codes[STRIP_VECTORS];
-        FOR_EACH_VECTOR(i)
-            codes[i] =
-                int8_encode(which, pending->strips[s].at[i], scale, how, s * STRIP + i * LANES);
-        ivec_store_int8(to->codes + s * STRIP, codes);
+#pragma GCC unroll 2
+    for (size_t first = 0; first < TILE_VECTORS; first += 4) {
+        ivec codes[4];
+        FOR_EACH_OF(i, 4)
+            codes[i] = int8_encode(which, pending->at[first + i], scale, how, (first + i) * LANES);
+        ivec_store_int8(to->codes + first * LANES, codes);
     }
 }
 

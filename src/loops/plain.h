@@ -2,7 +2,7 @@
 #ifndef GRADSTEP_LOOPS_PLAIN_H
 #define GRADSTEP_LOOPS_PLAIN_H
 
-#include "loops/strip.h"
+#include "loops/kind.h"
 
 /* Takes `count` parameters from `at` on. */
 INLINE void plain_vector(rule_update *update, unsigned traits, const coefficients *c,
@@ -27,53 +27,49 @@ INLINE mask guarded_vector(rule_update *update, unsigned traits, const coefficie
     return good;
 }
 
-/* Takes `stride` parameters at a time, a strip at most. Returns where it stopped: near the end, or
- * before a gradient that may be bad or an element that has no average yet. */
-INLINE size_t unguarded_loop(rule_update *update, unsigned traits, const coefficients *c,
-                             const piece *p, size_t stride) {
-    if (traits & ONLY_AVERAGES && c->is_first_step) return 0;
-    size_t at = 0;
-    for (; at + stride <= p->count; at += stride) {
-        strip g, w;
-        strip_load(&g, p->grads, GRADSTEP_FORMAT_F32, at, stride);
-        mask usual = surely_good(&g, stride / LANES);
-        if (traits & ONLY_AVERAGES) {
-            strip_load(&w, p->weights, GRADSTEP_FORMAT_F32, at, stride);
-            usual = mask_and(usual, all_have_averages(&w, stride / LANES));
-        }
-        if (!as_expected(usual)) break;
-        FOR_EACH_VECTOR(i) {
-            lanes x = {.g = g.at[i],
-                       .good = mask_full(),
-                       .in_strip = (unsigned)i,
-                       .surely_has_average = true};
-            if (i * LANES < stride) plain_vector(update, traits, c, p, at + i * LANES, LANES, x);
-        }
-    }
-    return at;
-}
-
-INLINE bool plain_loop(rule_update *update, unsigned traits, const coefficients *shared,
-                       const piece *whole) {
-    /* No store can alias these copies, so they stay in registers. */
+/* The last few vectors, or everything after a bad gradient. All forms of a loop share it. */
+INLINE bool guarded_loop(rule_update *update, unsigned traits, const coefficients *shared,
+                         const piece *whole, size_t at) {
     const coefficients c = *shared;
     const piece p = *whole;
-    /* With only two streams, and past any L1, a cache line at a time measures up to 9% faster.
-     * ema has too much to check for that. */
-    enum { FLOATS_IN_L1 = 8192 };
-    bool by_lines = (size_t)STRIP > FLOATS_PER_LINE &&
-                    !(traits & (KEEPS_M | KEEPS_V | ONLY_AVERAGES)) && p.count > FLOATS_IN_L1;
-    const coefficients usual = with_small_shares(c);
-    size_t at = !shares_are_small(&c, traits) ? unguarded_loop(update, traits, &c, &p, STRIP)
-                : by_lines ? unguarded_loop(update, traits, &usual, &p, FLOATS_PER_LINE)
-                           : unguarded_loop(update, traits, &usual, &p, STRIP);
-    /* The last few vectors, or everything after a bad gradient. */
     mask good = mask_full();
     for (; at + LANES <= p.count; at += LANES)
         good = mask_and(good, guarded_vector(update, traits, &c, &p, at, LANES));
     if (at < p.count)
         good = mask_and(good, guarded_vector(update, traits, &c, &p, at, (p.count - at) % LANES));
     return mask_is_full(good);
+}
+
+/* Returns where it stopped: near the end, or before a gradient that may be bad or an element that
+ * has no average yet. */
+INLINE size_t unguarded_loop(loop_kind kind, unsigned extras, const coefficients *shared,
+                             const piece *whole) {
+    /* No store can alias these copies, so they stay in registers. */
+    const coefficients c = with_extras(*shared, extras);
+    const piece p = *whole;
+    const size_t vectors = kind.form == GRADSTEP_LOOP_X1   ? 1
+                           : kind.form == GRADSTEP_LOOP_X2 ? 2
+                                                           : 4;
+    size_t at = 0;
+    for (; at + vectors * LANES <= p.count; at += vectors * LANES) {
+        vec g[4], w[4];
+        FOR_EACH_OF(i, vectors) g[i] = vec_load((const float *)p.grads + at + i * LANES, LANES);
+        mask usual = surely_good(g, vectors);
+        if (kind.traits & ONLY_AVERAGES) {
+            FOR_EACH_OF(i, vectors)
+                w[i] = vec_load((const float *)p.weights + at + i * LANES, LANES);
+            usual = mask_and(usual, all_have_averages(w, vectors));
+        }
+        if (!as_expected(usual)) break;
+        FOR_EACH_OF(i, vectors) {
+            lanes x = {.g = g[i],
+                       .good = mask_full(),
+                       .root_is_by_fma = takes_root_by_fma(kind.form, i),
+                       .surely_has_average = true};
+            plain_vector(kind.update, kind.traits, &c, &p, at + i * LANES, LANES, x);
+        }
+    }
+    return at;
 }
 
 #endif

@@ -27,15 +27,14 @@ INLINE void add_strip_squares(strip *columns, mask *good, scaled_gradients from,
 }
 
 INLINE float sum_by_halves(strip columns[TILE_STRIPS]) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t half = TILE_STRIPS / 2; half > 0; half /= 2) {
         FOR_EACH_STRIP(s, half) {
             FOR_EACH_VECTOR(i)
                 columns[s].at[i] = vec_add(columns[s].at[i], columns[s + half].at[i]);
         }
     }
-    const vec *last = columns->at;
-    return vec_sum(vec_add(vec_add(last[0], last[2]), vec_add(last[1], last[3])));
+    return vec_sum(vec_add(columns->at[0], columns->at[1]));
 }
 
 /* Not finite if a gradient is bad. With a `rescale` of 1 it may also just have overflowed. */

@@ -1,12 +1,12 @@
-/* Four vectors, which is what the general loops keep in registers, and their way in and out of the
- * f32 and 16-bit formats. */
+/* Two vectors, which is as much of each array as sixteen registers hold, and their way in and out
+ * of the f32 and 16-bit formats. */
 #ifndef GRADSTEP_LOOPS_STRIP_H
 #define GRADSTEP_LOOPS_STRIP_H
 
 #include "rules/lanes.h"
 
 enum {
-    STRIP_VECTORS = 4,
+    STRIP_VECTORS = 2,
     STRIP = STRIP_VECTORS * LANES,
     TILE_STRIPS = TILE / STRIP,
     BF16_DROPPED_BITS = 16
@@ -18,7 +18,9 @@ typedef struct {
 
 #define FOR_EACH_VECTOR(i) _Pragma("GCC unroll 4") for (size_t i = 0; (i) < STRIP_VECTORS; (i)++)
 
-#define FOR_EACH_STRIP(s, count) _Pragma("GCC unroll 4") for (size_t s = 0; (s) < (count); (s)++)
+#define FOR_EACH_OF(i, vectors) _Pragma("GCC unroll 4") for (size_t i = 0; (i) < (vectors); (i)++)
+
+#define FOR_EACH_STRIP(s, count) _Pragma("GCC unroll 8") for (size_t s = 0; (s) < (count); (s)++)
 
 /* Of `count` values, how many lie in the `width` that start at `from`. */
 INLINE size_t count_within(size_t count, size_t from, size_t width) {
@@ -57,7 +59,6 @@ INLINE void strip_store(void *array, gradstep_format format, size_t at, size_t c
     uint16_t *to = count < STRIP ? padded : (uint16_t *)array + at;
     if (format == GRADSTEP_FORMAT_BF16) {
         vec_store_bf16(to, from->at);
-        vec_store_bf16(to + STRIP / 2, from->at + 2);
     } else {
         FOR_EACH_VECTOR(i) vec_store_f16(to + i * LANES, from->at[i]);
     }
@@ -68,28 +69,26 @@ INLINE void strip_scale(strip *values, float factor) {
     FOR_EACH_VECTOR(i) values->at[i] = vec_mul(values->at[i], vec_splat(factor));
 }
 
-/* The checks below each clear a strip's first vectors at once, if this holds for their result. */
+/* The checks below each clear up to four vectors at once, if this holds for their result. */
 INLINE bool as_expected(mask check) { return __builtin_expect(mask_is_full(check), true); }
 
 /* Then no value is NaN, and no square reaches the limit. */
-INLINE mask squares_sum_below(const strip *a, size_t vectors, float limit) {
-    vec sum = vec_mul(a->at[0], a->at[0]);
-    FOR_EACH_VECTOR(i) {
-        if (i > 0 && i < vectors) sum = vec_fma(a->at[i], a->at[i], sum);
-    }
+INLINE mask squares_sum_below(const vec *a, size_t vectors, float limit) {
+    vec sum = vec_mul(a[0], a[0]);
+    FOR_EACH_OF(i, vectors)
+        if (i > 0) sum = vec_fma(a[i], a[i], sum);
     return vec_less(sum, vec_splat(limit));
 }
 
-INLINE mask surely_good(const strip *g, size_t vectors) {
+INLINE mask surely_good(const vec *g, size_t vectors) {
     return squares_sum_below(g, vectors, INFINITY);
 }
 
 /* As a signed integer, NO_AVERAGE is the lowest of all. */
-INLINE mask all_have_averages(const strip *w, size_t vectors) {
-    ivec lowest = vec_bits(w->at[0]);
-    FOR_EACH_VECTOR(i) {
-        if (i > 0 && i < vectors) lowest = ivec_min_signed(lowest, vec_bits(w->at[i]));
-    }
+INLINE mask all_have_averages(const vec *w, size_t vectors) {
+    ivec lowest = vec_bits(w[0]);
+    FOR_EACH_OF(i, vectors)
+        if (i > 0) lowest = ivec_min_signed(lowest, vec_bits(w[i]));
     /* One above NO_AVERAGE, or gcc would test for "not equal", which takes AVX2 two operations. */
     return ivec_less_signed(ivec_splat(SIGN_BIT + 1), lowest);
 }

@@ -61,15 +61,16 @@ gradstep_status gradstep_set_norm_exchange(gradstep_optimizer *optimizer,
     return GRADSTEP_OK;
 }
 
-static double fma_root_share(const gradstep_optimizer *optimizer, const gradstep_config *config) {
+/* Past a run's first steps, and with clipping as in the last one. */
+static gradstep_loop loop_of(const gradstep_optimizer *optimizer, const gradstep_config *config) {
+    enum { SETTLED = 1000 };
     bool has_clipped = config->clip_norm != 0 && optimizer->grad_norm > config->clip_norm;
-    kernel_call last;
+    kernel_call call;
     float_mode host = float_mode_enter();
-    gradstep_call_prepare(&last, optimizer->kernels, config, (step_number){1, 1},
-                          has_clipped ? 0 : 1);
+    gradstep_call_prepare(&call, optimizer->kernels, config,
+                          (step_number){SETTLED, optimizer->steps + 1}, has_clipped ? 0.5 : 1);
     float_mode_leave(host);
-    bool is_plain = last.run == optimizer->kernels->rules[config->rule].plain;
-    return is_plain && rule_traits(config) & KEEPS_V ? optimizer->kernels->plain_fma_root_share : 0;
+    return call.form;
 }
 
 gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t group,
@@ -80,11 +81,13 @@ gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t gr
     const gradstep_config *config = &optimizer->groups[group];
     uint32_t shares = optimizer->shares_are_stale ? gradstep_shares_count(optimizer)
                                                   : optimizer->with_grads.shares;
+    gradstep_loop loop = loop_of(optimizer, config);
     *info = (gradstep_info){
         .steps = optimizer->steps,
         .lr = gradstep_config_lr(config, optimizer->steps ? optimizer->steps : 1),
         .grad_norm = optimizer->grad_norm,
-        .fma_root_share = fma_root_share(optimizer, config),
+        .loop = loop,
+        .fma_roots = fma_roots_of(loop),
         .state_bytes = optimizer->state_bytes,
         .threads = gradstep_team_threads(shares),
         .variant =

@@ -19,6 +19,7 @@ static void set_array(piece *tensor, state_array array, void *memory) {
     if (array == ARRAY_M) tensor->m = memory;
     if (array == ARRAY_V) tensor->v = memory;
     if (array == ARRAY_AVERAGE) tensor->average = memory;
+    if (array == ARRAY_REMAINDER) tensor->remainder = memory;
 }
 
 /* The first place from `at` on where one of a tensor's arrays may start. */
@@ -26,7 +27,7 @@ static size_t start_of_array(const gradstep_config *config, const piece *tensor,
     /* Half a line for small tensors, which would otherwise be mostly padding. */
     if (tensor->count < WORTH_ALIGNING) return round_up(at, CACHE_LINE_BYTES / 2);
     /* As far into a line as the weights, so that a step can align all of them at once. */
-    size_t into_line = rounds_stochastically(config) ? 0 : offset_in_line(tensor->weights);
+    size_t into_line = has_compact_arrays(config) ? 0 : offset_in_line(tensor->weights);
     return at + (into_line - at) % CACHE_LINE_BYTES;
 }
 

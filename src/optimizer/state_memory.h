@@ -1,4 +1,4 @@
-/* One mapping holds all state: every tensor's m, then every v, then every average. A step then
+/* One mapping holds all state: every tensor's m, then every v, and so on. A step then
  * streams through each without a jump between tensors. */
 #ifndef GRADSTEP_STATE_MEMORY_H
 #define GRADSTEP_STATE_MEMORY_H

@@ -3,6 +3,7 @@
 #define GRADSTEP_RULES_LANES_H
 
 #include "kernel.h"
+#include "rules/root.h"
 
 #include <float.h>
 #include <math.h>
@@ -10,8 +11,8 @@
 /* One vector of parameters: weight, gradient and the two moments. */
 typedef struct {
     vec w, g, m, v;
-    mask good;               /* where the gradient was usable; elsewhere g is zero */
-    unsigned in_strip;       /* which of four vectors this is, for vec_sqrt */
+    mask good; /* where the gradient was usable; elsewhere g is zero */
+    bool root_is_by_fma;
     bool surely_has_average; /* ema: the loop has seen to that, for every lane */
 } lanes;
 
@@ -46,25 +47,16 @@ INLINE vec moving_mean_square(vec average, vec g, averaging how) {
     return vec_fma(vec_splat(how.gap_share), gap, how.from_sample ? vec_mul(g, g) : average);
 }
 
-/* Only a beta under 1/2, or the start of an average, gives a sample the larger share. All other
- * steps have their own copy of the loop, in which no average has a choice to make. */
-INLINE bool shares_are_small(const coefficients *c, unsigned traits) {
-    bool has_large = (traits & TAKES_BETA1 && c->by_beta1.from_sample) |
-                     (traits & TAKES_BETA2 && c->by_beta2.from_sample);
-    return __builtin_expect(!has_large, true);
-}
-
-INLINE coefficients with_small_shares(coefficients c) {
-    c.by_beta1.from_sample = c.by_beta2.from_sample = false;
-    return c;
-}
-
 INLINE void descend(const coefficients *c, lanes *x, vec direction) {
     x->w = vec_fma(vec_splat(c->minus_lr), direction, x->w);
 }
 
+INLINE vec root_of(const lanes *x, vec a) {
+    return x->root_is_by_fma ? root_by_fma(a) : vec_sqrt(a);
+}
+
 INLINE vec root_plus_eps(const coefficients *c, const lanes *x) {
-    return vec_add(vec_sqrt(x->v, x->in_strip), vec_splat(c->eps));
+    return vec_add(root_of(x, x->v), vec_splat(c->eps));
 }
 
 #endif

@@ -7,7 +7,7 @@
 INLINE void lion_update(const coefficients *c, lanes *x) {
     /* beta1 m + (1 - beta1) g, over 1 - beta1: the same sign in one operation. */
     vec blend = vec_fma(vec_splat(c->beta1_odds), x->m, x->g);
-    if (c->minus_decay == 0) {
+    if (!c->decays) {
         descend(c, x, vec_sign(blend));
     } else {
         /* As in AdamW, the decay joins the step. */

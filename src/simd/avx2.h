@@ -7,7 +7,7 @@
 #include <immintrin.h>
 
 #define ISA_NAME(name) name##_avx2
-enum { LANES = 8, FMA_ROOTS_IN_STRIP = 0 };
+enum { LANES = 8 };
 
 typedef __m256 vec;
 typedef __m256i ivec;
@@ -59,10 +59,12 @@ INLINE vec vec_sign(vec a) {
     return _mm256_or_ps(_mm256_castsi256_ps(unit), _mm256_and_ps(vec_splat(-0.0F), a));
 }
 
-/* Refining AVX2's 12-bit estimate to the same bits measures slower than the divider. */
-INLINE vec vec_sqrt(vec a, unsigned in_strip) {
-    (void)in_strip;
-    return _mm256_sqrt_ps(a);
+INLINE vec vec_sqrt(vec a) { return _mm256_sqrt_ps(a); }
+
+/* Makers' estimates differ. Cut to 11 bits, there are so few that a test can try them all. */
+enum { ESTIMATE_BITS = 10 };
+INLINE vec vec_inverse_root_estimate(vec a) {
+    return _mm256_and_ps(_mm256_rsqrt_ps(a), _mm256_castsi256_ps(_mm256_set1_epi32(~0xfff)));
 }
 
 INLINE float vec_sum(vec a) {
@@ -71,6 +73,7 @@ INLINE float vec_sum(vec a) {
     return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
 }
 
+INLINE mask vec_is_nonzero(vec a) { return _mm256_cmp_ps(a, vec_splat(0), _CMP_NEQ_OQ); }
 INLINE mask vec_less(vec a, vec b) { return _mm256_cmp_ps(a, b, _CMP_LT_OQ); }
 INLINE mask vec_within(vec a, float limit) {
     return vec_less(_mm256_andnot_ps(vec_splat(-0.0F), a), vec_splat(limit));
@@ -118,6 +121,15 @@ INLINE ivec pack_upper_halves(ivec a, ivec b) {
 }
 INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
     ivec packed = pack_upper_halves(vec_bits(a[0]), vec_bits(a[1]));
+    _mm256_storeu_si256((void *)to, _mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0)));
+}
+
+INLINE ivec ivec_load_int16(const int16_t *from) {
+    return _mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)from));
+}
+INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
+    ivec packed =
+        _mm256_packus_epi32(ivec_and(a[0], ivec_splat(0xffff)), ivec_and(a[1], ivec_splat(0xffff)));
     _mm256_storeu_si256((void *)to, _mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0)));
 }
 

@@ -7,7 +7,7 @@
 #include <immintrin.h>
 
 #define ISA_NAME(name) name##_avx512
-enum { LANES = 16, FMA_ROOTS_IN_STRIP = 1 };
+enum { LANES = 16 };
 
 typedef __m512 vec;
 typedef __m512i ivec;
@@ -49,6 +49,7 @@ INLINE float vec_sum(vec a) {
     return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
 }
 
+INLINE mask vec_is_nonzero(vec a) { return _mm512_cmp_ps_mask(a, vec_splat(0), _CMP_NEQ_OQ); }
 INLINE mask vec_less(vec a, vec b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
 INLINE mask vec_within(vec a, float limit) { return vec_less(_mm512_abs_ps(a), vec_splat(limit)); }
 INLINE vec vec_select(mask where, vec a, vec otherwise) {
@@ -80,29 +81,10 @@ INLINE ivec ivec_shift_right_signed(ivec a, int bits) {
     return _mm512_srai_epi32(a, (unsigned)bits);
 }
 
-/* The bits of the square-root instruction, from the FMA units: Markstein's iteration rounds
- * correctly from any estimate within 2^-14. */
-INLINE vec sqrt_by_fma(vec a) {
-    /* Below this the last residual would underflow. Scaling, unlike a branch, costs the same for
-     * any data. Zero then borrows the estimate of `small`, and stays zero. */
-    const vec small = vec_splat(0x1p-96F);
-    mask is_small = vec_less(a, small);
-    a = _mm512_mask_mul_ps(a, is_small, a, vec_splat(0x1p64F));
-    vec inverse = _mm512_rsqrt14_ps(vec_from_bits(ivec_max(vec_bits(a), vec_bits(small))));
+INLINE vec vec_sqrt(vec a) { return _mm512_sqrt_ps(a); }
 
-    vec root = vec_mul(a, inverse);
-    vec half_inverse = vec_from_bits(ivec_sub(vec_bits(inverse), ivec_splat(1U << 23)));
-    vec error = vec_fnma(root, half_inverse, vec_splat(0.5F));
-    root = vec_fma(root, error, root);
-    half_inverse = vec_fma(half_inverse, error, half_inverse);
-    root = vec_fma(vec_fnma(root, root, a), half_inverse, root);
-    return _mm512_mask_mul_ps(root, is_small, root, vec_splat(0x1p-32F));
-}
-
-/* One root in four balances the divider and the FMA units. */
-INLINE vec vec_sqrt(vec a, unsigned in_strip) {
-    return in_strip >= 4 - FMA_ROOTS_IN_STRIP ? sqrt_by_fma(a) : _mm512_sqrt_ps(a);
-}
+enum { ESTIMATE_BITS = 14 };
+INLINE vec vec_inverse_root_estimate(vec a) { return _mm512_rsqrt14_ps(a); }
 
 INLINE vec vec_load_bf16(const uint16_t *from) {
     ivec halves = _mm512_zextsi256_si512(_mm256_loadu_si256((const void *)from));
@@ -119,6 +101,16 @@ INLINE ivec pack_upper_halves(ivec a, ivec b) {
 }
 INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
     _mm512_storeu_si512(to, pack_upper_halves(vec_bits(a[0]), vec_bits(a[1])));
+}
+
+INLINE ivec ivec_load_int16(const int16_t *from) {
+    return _mm512_cvtepi16_epi32(_mm256_loadu_si256((const void *)from));
+}
+INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
+    static const uint16_t order[] = {0,  2,  4,  6,  8,  10, 12, 14, 16, 18, 20,
+                                     22, 24, 26, 28, 30, 32, 34, 36, 38, 40, 42,
+                                     44, 46, 48, 50, 52, 54, 56, 58, 60, 62};
+    _mm512_storeu_si512(to, _mm512_permutex2var_epi16(a[0], _mm512_loadu_si512(order), a[1]));
 }
 
 INLINE ivec ivec_load_int8(const int8_t *from) {

@@ -7,7 +7,7 @@
 #include <arm_neon.h>
 
 #define ISA_NAME(name) name##_neon
-enum { LANES = 4, FMA_ROOTS_IN_STRIP = 0 };
+enum { LANES = 4 };
 
 typedef float32x4_t vec;
 typedef uint32x4_t ivec;
@@ -48,13 +48,15 @@ INLINE vec vec_sign(vec a) {
     return vbslq_f32(vceqzq_f32(a), a, unit);
 }
 
-INLINE vec vec_sqrt(vec a, unsigned in_strip) {
-    (void)in_strip;
-    return vsqrtq_f32(a);
-}
+INLINE vec vec_sqrt(vec a) { return vsqrtq_f32(a); }
+
+/* The architecture fixes every bit of it. */
+enum { ESTIMATE_BITS = 8 };
+INLINE vec vec_inverse_root_estimate(vec a) { return vrsqrteq_f32(a); }
 
 INLINE float vec_sum(vec a) { return vaddv_f32(vadd_f32(vget_low_f32(a), vget_high_f32(a))); }
 
+INLINE mask vec_is_nonzero(vec a) { return vcagtq_f32(a, vec_splat(0)); }
 INLINE mask vec_less(vec a, vec b) { return vcltq_f32(a, b); }
 INLINE mask vec_within(vec a, float limit) { return vcaltq_f32(a, vec_splat(limit)); }
 INLINE vec vec_select(mask where, vec a, vec otherwise) { return vbslq_f32(where, a, otherwise); }
@@ -99,6 +101,13 @@ INLINE vec vec_load_bf16(const uint16_t *from) {
 }
 INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
     vst1q_u16(to, vuzp2q_u16(vreinterpretq_u16_f32(a[0]), vreinterpretq_u16_f32(a[1])));
+}
+
+INLINE ivec ivec_load_int16(const int16_t *from) {
+    return vreinterpretq_u32_s32(vmovl_s16(vld1_s16(from)));
+}
+INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
+    vst1q_s16(to, vuzp1q_s16(vreinterpretq_s16_u32(a[0]), vreinterpretq_s16_u32(a[1])));
 }
 
 INLINE ivec ivec_load_int8(const int8_t *from) {

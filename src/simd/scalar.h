@@ -11,7 +11,7 @@
 #else
 #define ISA_NAME(name) name##_scalar
 #endif
-enum { LANES = 1, FMA_ROOTS_IN_STRIP = 0 };
+enum { LANES = 1 };
 
 typedef float vec;
 typedef uint32_t ivec;
@@ -41,18 +41,19 @@ INLINE vec vec_min(vec a, vec b) { return a < b ? a : b; }
 /* 1, -1, or a itself if that is zero; for an a that is neither NaN nor subnormal. */
 INLINE vec vec_sign(vec a) { return a != 0 ? copysignf(1, a) : a; }
 
-/* Correctly rounded, for a finite a. By `in_strip`, an instruction set may share the work among
- * units.
- */
-INLINE vec vec_sqrt(vec a, unsigned in_strip) {
-    (void)in_strip;
-    return sqrtf(a);
-}
+/* Correctly rounded. */
+INLINE vec vec_sqrt(vec a) { return sqrtf(a); }
+
+/* 1 / sqrt(a) for a normal a above 0, to about ESTIMATE_BITS bits. Unlike all else here, it differs
+ * between instruction sets. */
+enum { ESTIMATE_BITS = 14 };
+INLINE vec vec_inverse_root_estimate(vec a) { return 1 / sqrtf(a); }
 
 /* Adds the upper half of the lanes to the lower, until one is left. */
 INLINE float vec_sum(vec a) { return a; }
 
-/* Both are false for NaN. The second compares |a| with a positive limit. */
+/* All three are false for NaN. The last compares |a| with a positive limit. */
+INLINE mask vec_is_nonzero(vec a) { return a < 0 || a > 0; }
 INLINE mask vec_less(vec a, vec b) { return a < b; }
 INLINE mask vec_within(vec a, float limit) { return fabsf(a) < limit; }
 INLINE vec vec_select(mask where, vec a, vec otherwise) { return where ? a : otherwise; }
@@ -94,6 +95,12 @@ INLINE ivec ivec_mul16(ivec a, ivec b) { return (a * b) & 0xffff; }
 INLINE vec vec_load_bf16(const uint16_t *from) { return vec_from_bits((ivec)*from << 16); }
 INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
     for (int i = 0; i < 2; i++) to[i] = (uint16_t)(vec_bits(a[i]) >> 16);
+}
+
+/* Loading extends the sign. Storing takes the lower half of each lane, two vectors at a time. */
+INLINE ivec ivec_load_int16(const int16_t *from) { return (ivec)(int32_t)*from; }
+INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
+    for (int i = 0; i < 2; i++) to[i] = (int16_t)a[i];
 }
 
 /* Loading extends the sign. Storing saturates the upper half of each lane, four vectors at a time.

@@ -2,6 +2,7 @@
 
 #include "config/config.h"
 #include "config/schedule.h"
+#include "tensor/loop_choice.h"
 
 #include <float.h>
 #include <math.h>
@@ -31,10 +32,48 @@ static double varied_decay(double decay, uint64_t step) {
     return place < share_of_steps ? spread * (1 - place / share_of_steps) : 0;
 }
 
-static bool is_plain(const gradstep_config *config, const coefficients *c) {
-    return !rounds_stochastically(config) && c->grads == GRADSTEP_FORMAT_F32 &&
-           c->copy == GRADSTEP_FORMAT_NONE && c->grad_scale == 1 && c->clip == 1 &&
-           c->coupled_decay == 0 && config->average == 0 && !c->zero_grads;
+static unsigned extras_of(const gradstep_config *config, const coefficients *c) {
+    unsigned traits = rule_traits(config);
+    bool is_rare = c->grads == GRADSTEP_FORMAT_F16 || c->copy == GRADSTEP_FORMAT_F16 ||
+                   c->clip != 1 || (traits & TAKES_BETA1 && c->by_beta1.from_sample) ||
+                   (traits & TAKES_BETA2 && c->by_beta2.from_sample) || c->average.from_sample ||
+                   (traits & ONLY_AVERAGES && c->is_first_step);
+    return (c->grad_scale != 1 || c->zero_grads ? SCALED : 0) |
+           (c->coupled_decay != 0 ? COUPLED_DECAY : 0) |
+           (c->nesterov || c->eps_inside || c->decays ? RULE_OPTION : 0) |
+           (c->keeps_average ? AVERAGE : 0) | (c->grads == GRADSTEP_FORMAT_BF16 ? BF16_GRADS : 0) |
+           (c->weights == GRADSTEP_FORMAT_BF16 ? BF16_WEIGHTS : 0) |
+           (c->splits_master ? SPLIT_MASTER : 0) |
+           (c->copy == GRADSTEP_FORMAT_BF16 ? BF16_COPY : 0) |
+           (config->state == GRADSTEP_FORMAT_BF16 ? BF16_STATE : 0) |
+           (config->state == GRADSTEP_FORMAT_INT8 ? INT8_STATE : 0) | (is_rare ? ANYTHING_ELSE : 0);
+}
+
+/* A kernel that scales its gradients serves a scale of 1 too. NULL if there is none. */
+static const special_kernel *find_special(const kernel_set *kernels, gradstep_rule rule,
+                                          unsigned extras) {
+    if (extras == 0) return &kernels->special[rule];
+    for (size_t i = RULE_COUNT; i < kernels->special_count; i++) {
+        const special_kernel *found = &kernels->special[i];
+        if (found->rule == rule && found->extras == (extras | (found->extras & SCALED)) &&
+            found->forms[GRADSTEP_LOOP_X4])
+            return found;
+    }
+    return NULL;
+}
+
+static void choose_kernel(kernel_call *call, const kernel_set *kernels,
+                          const gradstep_config *config) {
+    const special_kernel *special =
+        find_special(kernels, config->rule, extras_of(config, &call->coefficients));
+    call->form = GRADSTEP_LOOP_X4;
+    call->run = kernels->general[config->rule][config->state];
+    if (!special) return;
+    gradstep_loop wanted =
+        config->loop ? config->loop : atomic_load_explicit(special->fastest, memory_order_relaxed);
+    if (wanted == GRADSTEP_LOOP_AUTO) wanted = gradstep_loop_choose(special, &call->coefficients);
+    if (special->forms[wanted]) call->form = wanted;
+    call->run = special->forms[call->form];
 }
 
 void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
@@ -53,6 +92,8 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
         .nesterov = config->nesterov,
         .eps_inside = config->eps_inside,
         .zero_grads = config->zero_grads,
+        .keeps_average = config->average != 0,
+        .splits_master = config->master == GRADSTEP_MASTER_SPLIT,
         .grad_scale = (float)config->grad_scale,
         .clip = (float)clip,
         .grads = config->grads,
@@ -82,15 +123,15 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
         c->minus_decay = (float)-varied_decay(lr * config->weight_decay, step.tensor);
     else
         c->coupled_decay = (float)config->weight_decay;
+    c->decays = config->rule == GRADSTEP_LION && c->minus_decay != 0;
     if (traits & ONLY_AVERAGES)
         c->by_beta1 = averaging_with(newest_share(config->beta1, config->start, step.tensor));
     if (config->average != 0)
         c->average = averaging_with(newest_share(config->average, config->start, step.tensor));
 
-    const rule_kernels *rule = &kernels->rules[config->rule];
     out->state = config->state;
-    out->starts_on_tiles = rounds_stochastically(config);
-    out->run = is_plain(config, c) ? rule->plain : rule->general[config->state];
+    out->starts_on_tiles = has_compact_arrays(config);
+    choose_kernel(out, kernels, config);
 }
 
 static bool run_part(const kernel_call *call, const piece *tensor, size_t begin, size_t count) {
@@ -102,6 +143,7 @@ static bool run_part(const kernel_call *call, const piece *tensor, size_t begin,
         .m = element_at(tensor->m, call->state, begin),
         .v = element_at(tensor->v, call->state, begin),
         .average = element_at(tensor->average, GRADSTEP_FORMAT_F32, begin),
+        .remainder = element_at(tensor->remainder, GRADSTEP_FORMAT_BF16, begin),
         .count = count,
         .offset = tensor->offset + begin,
         .id = tensor->id,

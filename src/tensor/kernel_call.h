@@ -6,6 +6,7 @@
 
 typedef struct {
     kernel *run;
+    gradstep_loop form;
     coefficients coefficients;
     gradstep_format state;
     bool starts_on_tiles; /* as stochastic rounding must */

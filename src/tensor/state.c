@@ -20,6 +20,7 @@ gradstep_status gradstep_state_init(gradstep_state *state, const gradstep_config
     state->m_bytes = array_bytes(config, state, ARRAY_M);
     state->v_bytes = array_bytes(config, state, ARRAY_V);
     state->average_bytes = array_bytes(config, state, ARRAY_AVERAGE);
+    state->remainder_bytes = array_bytes(config, state, ARRAY_REMAINDER);
     return GRADSTEP_OK;
 }
 
@@ -52,9 +53,11 @@ gradstep_status gradstep_state_attach(const gradstep_state *state, const gradste
     out->m = state->m_bytes ? state->m : NULL;
     out->v = state->v_bytes ? state->v : NULL;
     out->average = state->average_bytes ? state->average : NULL;
+    out->remainder = state->remainder_bytes ? state->remainder : NULL;
 
-    static const char *const names[STATE_ARRAYS] = {"m", "v", "average"};
-    const size_t given[STATE_ARRAYS] = {state->m_bytes, state->v_bytes, state->average_bytes};
+    static const char *const names[STATE_ARRAYS] = {"m", "v", "average", "remainder"};
+    const size_t given[STATE_ARRAYS] = {state->m_bytes, state->v_bytes, state->average_bytes,
+                                        state->remainder_bytes};
     span spans[STATE_ARRAYS + BUFFER_KINDS];
     for (state_array array = 0; array < STATE_ARRAYS && status == GRADSTEP_OK; array++) {
         size_t needed = array_bytes(config, state, array);

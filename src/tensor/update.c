@@ -11,7 +11,7 @@ static gradstep_status check_range(const gradstep_config *config, size_t total, 
                        total);
     size_t end = begin + count;
     bool on_blocks = begin % GRADSTEP_BLOCK == 0 && (end % GRADSTEP_BLOCK == 0 || end == total);
-    if (count && rounds_stochastically(config) && !on_blocks)
+    if (count && has_compact_arrays(config) && !on_blocks)
         return INVALID("with a compact format, the range %zu to %zu must lie on multiples of "
                        "GRADSTEP_BLOCK (%d)",
                        begin, end, GRADSTEP_BLOCK);

@@ -51,12 +51,14 @@ int run_gradients(void);
 int run_host(void);
 int run_huge(void);
 int run_identity(void);
+int run_loops(void);
 int run_memory(void);
 int run_optimizer(void);
 int run_pinned(void);
 int run_platform(void);
 int run_series(void);
 int run_spec(void);
+int run_split(void);
 
 /* Rewrites the files that run_pinned reads. */
 int run_repin(void);

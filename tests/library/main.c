@@ -10,10 +10,11 @@ static const struct {
     {"float64", run_float64},     {"golden", run_golden},
     {"gradients", run_gradients}, {"host", run_host},
     {"huge", run_huge},           {"identity", run_identity},
-    {"memory", run_memory},       {"optimizer", run_optimizer},
-    {"pinned", run_pinned},       {"platform", run_platform},
-    {"repin", run_repin},         {"series", run_series},
-    {"spec", run_spec},
+    {"loops", run_loops},         {"memory", run_memory},
+    {"optimizer", run_optimizer}, {"pinned", run_pinned},
+    {"platform", run_platform},   {"repin", run_repin},
+    {"series", run_series},       {"spec", run_spec},
+    {"split", run_split},
 };
 
 int main(int argc, char **argv) {

@@ -8,12 +8,14 @@ groups = [
   'gradients',
   'host',
   'identity',
+  'loops',
   'memory',
   'optimizer',
   'pinned',
   'platform',
   'series',
   'spec',
+  'split',
 ]
 sources = ['allocations.c', 'cases.c', 'judge.c', 'main.c', 'model.c', 'test_huge.c']
 foreach group : groups

@@ -131,6 +131,7 @@ gradstep_state state_allocate(const gradstep_config *config, size_t count) {
     state.m = allocate(state.m_bytes);
     state.v = allocate(state.v_bytes);
     state.average = allocate(state.average_bytes);
+    state.remainder = allocate(state.remainder_bytes);
     return state;
 }
 
@@ -155,6 +156,7 @@ void state_free(gradstep_state *state) {
     free(state->m);
     free(state->v);
     free(state->average);
+    free(state->remainder);
 }
 
 uint64_t digest_bytes(uint64_t digest, const void *bytes, size_t count) {
@@ -187,6 +189,7 @@ uint64_t model_digest(const model *m) {
         digest = digest_bytes(digest, state.m, state.m_bytes);
         digest = digest_bytes(digest, state.v, state.v_bytes);
         digest = digest_bytes(digest, state.average, state.average_bytes);
+        digest = digest_bytes(digest, state.remainder, state.remainder_bytes);
         state_free(&state);
     }
     return digest;

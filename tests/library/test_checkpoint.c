@@ -143,7 +143,7 @@ TEST(a_damaged_state_is_refused) {
     damaged[2].m = m->tensors->weights;
     damaged[3].m_bytes--;
     damaged[4].steps = UINT64_MAX;
-    damaged[5].reserved[3] = 1;
+    damaged[5].reserved[1] = 1;
     static const char *const words[] = {"NULL", "overlap", "overlap", "bytes", "steps", "reserved"};
     for (size_t i = 0; i < COUNT_OF(damaged); i++) expect_refused(m, damaged[i], words[i]);
 

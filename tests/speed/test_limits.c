@@ -9,7 +9,7 @@
 #include "suites.h"
 
 /* A step of 1,000 parameters in a microsecond, on a core at 4 GHz. Times are in nanoseconds. */
-static void assert_limit(const char *spec, double fma_root_share, double ceiling_fraction,
+static void assert_limit(const char *spec, uint32_t fma_roots, double ceiling_fraction,
                          core_speeds ns, const char *name, double fraction) {
     sample taken = {.seconds = 1e-6,
                     .cores = {4, 1e-9 * ns.fma_seconds, 1e-9 * ns.root_seconds,
@@ -22,7 +22,7 @@ static void assert_limit(const char *spec, double fma_root_share, double ceiling
                       .threads_used = 1,
                       .ns_per_param = 1,
                       .ceiling_fraction = ceiling_fraction};
-    limits_add(&row, &in, &(bench_case){.samples = &taken, .fma_root_share = fma_root_share});
+    limits_add(&row, &in, &(bench_case){.samples = &taken, .chosen.fma_roots = fma_roots});
     assert_string_equal(row.limit, name);
     assert_true(fabs(row.limit_fraction - fraction) < 1e-9 && row.cycles_per_param == 4);
 }
@@ -32,7 +32,7 @@ static void the_slowest_unit_bounds_a_row(void **state) {
     core_speeds core = {
         .fma_seconds = 0.1, .root_seconds = 0.6, .quotient_seconds = 0.3, .store_seconds = 0.05};
     assert_limit("adam", 0, 0.37, core, "divider", 0.9);
-    assert_limit("adam", 0.25, 0.37, core, "divider", 0.75);
+    assert_limit("adam", 1, 0.37, core, "divider", 0.75);
     assert_limit("adam", 0, 0.98, core, "memory", 0.98);
     assert_limit("sgd", 0, 0.1, core, "arithmetic", 0.2);
     core.store_seconds = 0.4;

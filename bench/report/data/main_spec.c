@@ -20,10 +20,10 @@ const result_row *main_spec_default(row_span rows) {
 
 static bool same_work(const gradstep_config *a, const gradstep_config *b) {
     return a->rule == b->rule && a->grads == b->grads && a->weights == b->weights &&
-           a->copy == b->copy && a->state == b->state && a->nesterov == b->nesterov &&
-           a->eps_inside == b->eps_inside && a->zero_grads == b->zero_grads &&
-           a->skip_nonfinite == b->skip_nonfinite && (a->clip_norm != 0) == (b->clip_norm != 0) &&
-           (a->average != 0) == (b->average != 0);
+           a->master == b->master && a->copy == b->copy && a->state == b->state &&
+           a->nesterov == b->nesterov && a->eps_inside == b->eps_inside &&
+           a->zero_grads == b->zero_grads && a->skip_nonfinite == b->skip_nonfinite &&
+           (a->clip_norm != 0) == (b->clip_norm != 0) && (a->average != 0) == (b->average != 0);
 }
 
 const result_row *main_spec_find(row_span rows, const char *text) {

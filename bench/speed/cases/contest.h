@@ -20,9 +20,9 @@ typedef struct {
     char *reason; /* why it declined */
     uint32_t threads_used;
     uint64_t checksum;
-    double fma_root_share; /* as in gradstep_info */
-    uint64_t steps;        /* in one repetition */
-    sample *samples;       /* one for each round */
+    gradstep_info chosen; /* its loop, as of its last repetition */
+    uint64_t steps;       /* in one repetition */
+    sample *samples;      /* one for each round */
 } bench_case;
 
 typedef struct {

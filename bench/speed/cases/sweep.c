@@ -21,6 +21,7 @@ static const struct {
     {"adamw", NULL},
     {"adamw:clip_norm=1,average=0.999", NULL},
     {"adamw:grads=bf16,clip_norm=1,copy=bf16", "resnet50"},
+    {"adamw:state=bf16,weights=bf16,master=split,grads=bf16,clip_norm=1", "resnet50"},
     {"adamw:state=int8", "resnet50"},
 };
 enum { MODEL_STEPS = sizeof model_steps / sizeof *model_steps };

@@ -56,7 +56,7 @@ static void update_any(const ceiling_streams *streams, size_t begin, size_t end)
             touch_tile(READ, &at[STREAM_GRADS], bytes[STREAM_GRADS], &carried);
         touch_tile(WRITE, &at[STREAM_COPY], bytes[STREAM_COPY], &carried);
         carried &= 1;
-#pragma GCC unroll 4
+#pragma GCC unroll 5
         for (stream_kind array = 0; array <= STREAM_WEIGHTS; array++) {
             touch_tile(UPDATE, &at[array], bytes[array], &carried);
             /* The scales of a block of int8 fill one more line. */

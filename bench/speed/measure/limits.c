@@ -14,7 +14,7 @@ static operations count_operations(const contest *in, double fma_root_share) {
         [GRADSTEP_SGD] = 2,     [GRADSTEP_MOMENTUM] = 3, [GRADSTEP_HEAVY_BALL] = 4,
         [GRADSTEP_RMSPROP] = 3, [GRADSTEP_ADAGRAD] = 3,  [GRADSTEP_ADAM] = 4,
         [GRADSTEP_ADAMW] = 4,   [GRADSTEP_LION] = 4,     [GRADSTEP_EMA] = 2};
-    const double products_in_root = 6;
+    const double products_in_root = 9;
     const gradstep_config *config = &in->config;
     bool has_root = in->flow.block_bytes[STREAM_V] > 0;
     operations count = {.roots = has_root * (1 - fma_root_share), .quotients = has_root};
@@ -37,7 +37,7 @@ void limits_add(result_row *row, const contest *in, const bench_case *one) {
         1e9 * row->ghz * contest_median(in, one, SAMPLE(cores.quotient_seconds)).value;
 
     /* All of these are shares of the step's time, paired within rounds. */
-    operations count = count_operations(in, one->fma_root_share);
+    operations count = count_operations(in, one->chosen.fma_roots / 4.0);
     double each = (double)row->params / (double)(row->ranks * row->threads_used);
     double region = contest_median_share(in, one, SAMPLE(cores.region_seconds), one).value;
     double calls = contest_median_share(in, one, SAMPLE(cores.call_seconds), one).value;

@@ -119,7 +119,7 @@ bool repetition_run(test_bed *bed, bench_case *one, const runner *own) {
     sample taken = time_repetition(&steps, one);
     /* A short one has a fair chance of keeping its CPUs the second time. */
     if (taken.is_preempted && one->steps > 1) taken = time_repetition(&steps, one);
-    one->fma_root_share = runner_info(own).fma_root_share;
+    one->chosen = runner_info(own);
     one->samples = cli_reallocate(one->samples, bed->in->rounds + 1, sizeof taken);
     one->samples[bed->in->rounds] = taken;
     return !ranks_any(steps.has_failed);

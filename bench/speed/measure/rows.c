@@ -56,6 +56,7 @@ static void describe_case(result_set *set, result_row *row, const contest *in,
     row->options = results_keep(set, colon ? colon + 1 : "");
     row->variant = one->who.name;
     row->checksum = one->who.kind == CONTENDER_VARIANT ? keep_hexadecimal(set, one->checksum) : "";
+    row->loop = one->who.kind == CONTENDER_VARIANT ? gradstep_loop_name(one->chosen.loop) : "";
     row->threads = in->threads;
     row->threads_used = one->threads_used;
     row->workload = results_keep(set, contest_name_workload(in, label).text);

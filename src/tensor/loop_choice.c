@@ -1,0 +1,56 @@
+#include "tensor/loop_choice.h"
+
+#include "platform.h"
+
+#include <string.h>
+
+/* The arrays outgrow most L1 caches together, as any model does. */
+enum { PARAMETERS = 8192, ARRAYS = 5, STAGGER = 17 * FLOATS_PER_LINE, ROUNDS = 9 };
+
+static _Alignas(CACHE_LINE_BYTES) float arrays[ARRAYS][PARAMETERS + STAGGER];
+static atomic_flag arrays_are_taken = ATOMIC_FLAG_INIT;
+
+/* The best of each form's times, since other programs only ever add to one. */
+static gradstep_loop time_forms(const special_kernel *special, const coefficients *like) {
+    /* These bytes are a small number in every format, and no step then moves a weight far. */
+    memset(arrays, 0x3c, sizeof arrays);
+    coefficients c = *like;
+    c.minus_lr = c.minus_decay = -0x1p-20F;
+    c.grad_scale = c.gain = 1;
+    c.coupled_decay = c.coupled_decay != 0 ? 0x1p-20F : 0;
+    c.zero_grads = false;
+    /* No special kernel has more than one of the last three. */
+    const piece scratch = {.weights = arrays[0],
+                           .grads = arrays[1],
+                           .m = arrays[2],
+                           .v = arrays[3],
+                           .copy = arrays[4],
+                           .average = arrays[4],
+                           .remainder = (int16_t *)arrays[4],
+                           .count = PARAMETERS};
+    uint64_t best_ns[LOOP_FORMS];
+    memset(best_ns, 0xff, sizeof best_ns);
+    for (int round = 0; round < ROUNDS; round++) {
+        for (gradstep_loop form = GRADSTEP_LOOP_X4; form <= GRADSTEP_LOOP_R4; form++) {
+            if (!special->forms[form]) continue;
+            uint64_t start = gradstep_platform_clock_ns();
+            for (int i = 0; i < 4; i++) special->forms[form](&c, &scratch);
+            uint64_t ns = gradstep_platform_clock_ns() - start;
+            if (ns < best_ns[form]) best_ns[form] = ns;
+        }
+    }
+    /* A later form must lead by 1%, so that a tie goes the same way in every process. */
+    gradstep_loop fastest = GRADSTEP_LOOP_X4;
+    for (gradstep_loop form = fastest; form <= GRADSTEP_LOOP_R4; form++)
+        if (best_ns[form] < best_ns[fastest] - best_ns[fastest] / 100) fastest = form;
+    return fastest;
+}
+
+gradstep_loop gradstep_loop_choose(const special_kernel *special, const coefficients *like) {
+    bool has_choice = special->forms[GRADSTEP_LOOP_X2] || special->forms[GRADSTEP_LOOP_R1];
+    if (atomic_flag_test_and_set(&arrays_are_taken)) return GRADSTEP_LOOP_X4;
+    gradstep_loop fastest = has_choice ? time_forms(special, like) : GRADSTEP_LOOP_X4;
+    *special->fastest = fastest;
+    atomic_flag_clear(&arrays_are_taken);
+    return fastest;
+}

@@ -1,0 +1,12 @@
+/* Which form of a loop is the fastest differs from CPU to CPU. They all give the same bits, so the
+ * library times them, once in a process for each kernel that it uses. */
+#ifndef GRADSTEP_LOOP_CHOICE_H
+#define GRADSTEP_LOOP_CHOICE_H
+
+#include "kernel.h"
+
+/* Times the forms on memory of its own, and sets the kernel's `fastest`. While another thread is at
+ * that, it gives GRADSTEP_LOOP_X4 at once. Needs float_mode_enter to be in force. */
+gradstep_loop gradstep_loop_choose(const special_kernel *special, const coefficients *like);
+
+#endif

@@ -61,13 +61,13 @@ static void roots_are_right_from_any_estimate_that_avx2_may_give(void **unused) 
     (void)unused;
     enum { CUT = 0xfff };
     const double error = 0x1.8p-12;
-    for (uint32_t first = ONE; first < ONE + 2 * OCTAVE; first += CUT + 1) {
+    for (uint32_t first = ONE; first < ONE + 2 * OCTAVE; first += LANES) {
         float ends[2];
-        memcpy(ends, (uint32_t[]){first, first + CUT}, sizeof ends);
+        memcpy(ends, (uint32_t[]){first, first + LANES - 1}, sizeof ends);
         uint32_t lowest = bits_of((1 - error) / sqrt(ends[1])) & ~(uint32_t)CUT;
         uint32_t highest = bits_of((1 + error) / sqrt(ends[0]));
         for (uint32_t estimate = lowest; estimate <= highest; estimate += CUT + 1)
-            check_roots(first, first + CUT + 1, LANES, estimate);
+            check_roots(first, first + LANES, LANES, estimate);
     }
 }
 

@@ -50,7 +50,7 @@ INLINE bool load_gradients(loop_kind kind, const coefficients *c, const piece *p
     return mask_is_full(all_good);
 }
 
-/* Returns whether the strip's gradients were all good, and its copy in range. */
+/* Returns whether the strip's gradients were all good. */
 INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
                           strip_position where, size_t nth, tile_roundings how,
                           moment_tile pending[2]) {
@@ -85,8 +85,6 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
     if (kind.traits & KEEPS_V)
         moment_store(MOMENT_V, p->v, kind.state, where, &v, how.v, &pending[MOMENT_V]);
     store_weights(c, p, where, &w, how.weights);
-    if (c->keeps_average) update_average(c, p, at, count, &w);
-    if (c->copy != GRADSTEP_FORMAT_NONE) all_good &= store_copy(c, p, at, count, &w);
     return all_good;
 }
 
@@ -98,8 +96,8 @@ INLINE void prefetch_tile(const float *array, size_t tile) {
         __builtin_prefetch(array + tile + TILES_AHEAD * TILE + at);
 }
 
-INLINE bool general_tile(loop_kind kind, const coefficients *c, const piece *p, uint64_t noise_key,
-                         size_t tile, size_t count, moment_tile pending[2]) {
+INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, uint64_t noise_key,
+                        size_t tile, size_t count, moment_tile pending[2]) {
     tile_roundings how = roundings_at(noise_key, p->offset + tile);
     if (kind.state == GRADSTEP_FORMAT_INT8) {
         if (c->grads == GRADSTEP_FORMAT_F32) prefetch_tile(p->grads, tile);
@@ -118,18 +116,40 @@ INLINE bool general_tile(loop_kind kind, const coefficients *c, const piece *p, 
             good &= general_strip(kind, c, p, where, s, how, pending);
         }
     }
-    if (kind.traits & KEEPS_M)
-        moment_finish_tile(first_moment(kind.traits), p->m, kind.state, tile, &pending[MOMENT_M],
-                           how.m);
-    if (kind.traits & KEEPS_V)
-        moment_finish_tile(MOMENT_V, p->v, kind.state, tile, &pending[MOMENT_V], how.v);
+    if (kind.state != GRADSTEP_FORMAT_INT8) return good;
+    if (kind.traits & KEEPS_M) choose_scale(first_moment(kind.traits), &pending[MOMENT_M]);
+    if (kind.traits & KEEPS_V) choose_scale(MOMENT_V, &pending[MOMENT_V]);
     return good;
 }
 
+/* All that waits for a slow result: the codes for their scale, and the average and the copy for
+ * the quotient. Returns whether the copy was in range. */
+INLINE bool finish_tile(loop_kind kind, const coefficients *c, const piece *p, uint64_t noise_key,
+                        size_t tile, size_t count, const moment_tile pending[2]) {
+    tile_roundings how = roundings_at(noise_key, p->offset + tile);
+    if (kind.state == GRADSTEP_FORMAT_INT8 && kind.traits & KEEPS_M)
+        store_codes(first_moment(kind.traits), p->m, tile, &pending[MOMENT_M], how.m);
+    if (kind.state == GRADSTEP_FORMAT_INT8 && kind.traits & KEEPS_V)
+        store_codes(MOMENT_V, p->v, tile, &pending[MOMENT_V], how.v);
+    if (!c->keeps_average && c->copy == GRADSTEP_FORMAT_NONE) return true;
+    bool all_fit = true;
+    _Pragma("GCC unroll 2") for (size_t in_tile = 0; in_tile < count; in_tile += STRIP) {
+        size_t at = tile + in_tile,
+               filled = count == TILE ? STRIP : count_within(count, in_tile, STRIP);
+        strip w;
+        load_weights(c, p, at, filled, &w);
+        if (c->keeps_average) update_average(c, p, at, filled, &w);
+        if (c->copy != GRADSTEP_FORMAT_NONE) all_fit &= store_copy(c, p, at, filled, &w);
+    }
+    return all_fit;
+}
+
 INLINE bool general_tail(loop_kind kind, const coefficients *c, const piece *p) {
-    size_t count = p->count % TILE;
-    return general_tile(kind, c, p, tensor_noise_key(c, p), p->count - count, count,
-                        (moment_tile[2]){0});
+    size_t count = p->count % TILE, tile = p->count - count;
+    moment_tile pending[2] = {0};
+    const uint64_t noise_key = tensor_noise_key(c, p);
+    bool good = update_tile(kind, c, p, noise_key, tile, count, pending);
+    return finish_tile(kind, c, p, noise_key, tile, count, pending) && good;
 }
 
 /* One copy serves every rule with compact state, which is for large tensors, to keep the code
@@ -139,13 +159,20 @@ static __attribute__((noinline)) bool ISA_NAME(shared_tail)(loop_kind kind, cons
     return general_tail(kind, c, p);
 }
 
+/* Each tile is finished after the next one's update, so that the core has work while it waits. */
 INLINE bool whole_tiles(loop_kind kind, const coefficients *c, const piece *p) {
     const uint64_t noise_key = tensor_noise_key(c, p);
-    moment_tile pending[2];
+    const size_t end = p->count - p->count % TILE;
+    moment_tile both[2][2], *newer = both[0], *older = both[1];
     bool good = true;
-    for (size_t tile = 0; tile + TILE <= p->count; tile += TILE)
-        good &= general_tile(kind, c, p, noise_key, tile, TILE, pending);
-    return good;
+    for (size_t tile = 0; tile < end; tile += TILE) {
+        good &= update_tile(kind, c, p, noise_key, tile, TILE, newer);
+        if (__builtin_expect(tile > 0, true))
+            good &= finish_tile(kind, c, p, noise_key, tile - TILE, TILE, older);
+        moment_tile *finished = older;
+        older = newer, newer = finished;
+    }
+    return finish_tile(kind, c, p, noise_key, end - TILE, TILE, older) && good;
 }
 
 /* Only a beta under 1/2, or the start of an average, gives a sample the larger share. All other

@@ -27,23 +27,33 @@ enum {
 /* A whole tile of one moment, which int8 needs before it can choose a scale. */
 typedef struct {
     vec at[TILE_VECTORS];
+    ivec signs[TILE_VECTORS / 4]; /* of m, a byte each, once `at` holds its magnitudes */
+    uint32_t scale;
 } moment_tile;
 
-/* The scale under which the highest code is the first above the tile's largest magnitude. Only the
- * upper half of each value counts for that. */
-INLINE uint32_t int8_scale(moment which, const moment_tile *values) {
+#define FOR_EACH_FOUR(first)                                                                       \
+    _Pragma("GCC unroll 4") for (size_t first = 0; (first) < TILE_VECTORS; (first) += 4)
+
+/* Under it, the highest code is the first above the tile's largest magnitude. Also sets m's signs
+ * aside. */
+INLINE void choose_scale(moment which, moment_tile *values) {
     ivec largest = ivec_splat(0);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < TILE_VECTORS; i++) {
-        ivec bits = vec_bits(which != MOMENT_V ? vec_abs(values->at[i]) : values->at[i]);
-        largest = i == 0 ? bits : ivec_max(largest, bits);
+    FOR_EACH_FOUR(first) {
+        ivec bits[4];
+        FOR_EACH_OF(i, 4) {
+            bits[i] = vec_bits(values->at[first + i]);
+            if (which != MOMENT_V) values->at[first + i] = vec_abs(values->at[first + i]);
+            ivec magnitude = vec_bits(values->at[first + i]);
+            largest = first + i == 0 ? magnitude : ivec_max(largest, magnitude);
+        }
+        if (which != MOMENT_V) values->signs[first / 4] = ivec_pack_int8(bits);
     }
     uint32_t top = (ivec_largest(largest) / CODE_STEP + 1) * CODE_STEP;
     if (top > LARGEST_INT8_BITS) top = LARGEST_INT8_BITS;
     /* Adding m's scale can carry it one code further, and a subnormal one would count as zero. */
     uint32_t span = (which != MOMENT_V ? INT8_MAX - 1 : INT8_MAX) * CODE_STEP;
     uint32_t lowest = which != MOMENT_V ? SMALLEST_NORMAL_BITS : 0;
-    return top > lowest + span ? top - span : lowest;
+    values->scale = top > lowest + span ? top - span : lowest;
 }
 
 /* The magnitude that code 1 of an m stands for. */
@@ -65,18 +75,14 @@ INLINE vec lower_toward_zero(vec magnitude, uint32_t scale) {
     return vec_from_bits(ivec_min(vec_bits(magnitude), at_least_tiny));
 }
 
-/* The code is in the upper half. */
+/* Of a magnitude. The code is in the upper half. */
 INLINE ivec int8_encode(moment which, vec a, uint32_t scale, rounding how, size_t in_tile) {
-    vec magnitude =
-        which == MOMENT_M_KEEPING_SIGN ? raise_above_zero(vec_abs(a), scale) : vec_abs(a);
-    vec coded = which != MOMENT_V ? vec_add(magnitude, vec_from_bits(ivec_splat(scale))) : a;
+    if (which == MOMENT_M_KEEPING_SIGN) a = raise_above_zero(a, scale);
+    vec coded = which != MOMENT_V ? vec_add(a, vec_from_bits(ivec_splat(scale))) : a;
     /* The noise has 16 bits, so the four below those are rounded to nearest. */
     enum { EXCESS_BITS = INT8_DROPPED_BITS - 16 };
     ivec above_scale = ivec_sub(vec_bits(coded), ivec_splat(scale - (1U << EXCESS_BITS) / 2));
-    ivec code = add_noise(ivec_shift_right_signed(above_scale, EXCESS_BITS), how, in_tile);
-    if (which == MOMENT_V) return code;
-    return ivec_or(code,
-                   ivec_and(ivec_shift_right_signed(vec_bits(a), 31), ivec_splat(~0x7fffffU)));
+    return add_noise(ivec_shift_right_signed(above_scale, EXCESS_BITS), how, in_tile);
 }
 
 INLINE vec int8_decode(moment which, ivec code, uint32_t scale) {
@@ -107,7 +113,7 @@ INLINE void moment_load(strip *to, moment which, const void *array, gradstep_for
     }
 }
 
-/* For int8 the strip only joins `pending`, until moment_finish_tile. */
+/* For int8 the strip only joins `pending`, until store_codes. */
 INLINE void moment_store(moment which, void *array, gradstep_format format, strip_position where,
                          const strip *from, rounding how, moment_tile *pending) {
     strip rounded;
@@ -125,18 +131,19 @@ INLINE void moment_store(moment which, void *array, gradstep_format format, stri
         strip_store(array, format, where.tile + where.in_tile, where.count, &rounded);
 }
 
-INLINE void moment_finish_tile(moment which, void *array, gradstep_format format, size_t tile,
-                               const moment_tile *pending, rounding how) {
-    if (format != GRADSTEP_FORMAT_INT8) return;
+INLINE void store_codes(moment which, void *array, size_t tile, const moment_tile *pending,
+                        rounding how) {
     int8_tile *to = (int8_tile *)array + tile / TILE;
-    uint32_t scale = int8_scale(which, pending);
+    uint32_t scale = pending->scale;
     to->scale = scale;
-#pragma GCC unroll 2
-    for (size_t first = 0; first < TILE_VECTORS; first += 4) {
+    FOR_EACH_FOUR(first) {
         ivec codes[4];
         FOR_EACH_OF(i, 4)
             codes[i] = int8_encode(which, pending->at[first + i], scale, how, (first + i) * LANES);
-        ivec_store_int8(to->codes + first * LANES, codes);
+        ivec bytes = ivec_pack_int8(codes);
+        if (which != MOMENT_V)
+            bytes = ivec_or(bytes, ivec_and(pending->signs[first / 4], ivec_splat(0x80808080)));
+        memcpy(to->codes + first * LANES, &bytes, sizeof bytes);
     }
 }
 
@@ -151,7 +158,9 @@ static void ISA_NAME(convert_moment)(moment which, void *to, gradstep_format to_
             moment_load(&values, which, from, from_format, where);
             moment_store(which, to, to_format, where, &values, nearest, &pending);
         }
-        moment_finish_tile(which, to, to_format, tile, &pending, nearest);
+        if (to_format != GRADSTEP_FORMAT_INT8) continue;
+        choose_scale(which, &pending);
+        store_codes(which, to, tile, &pending, nearest);
     }
 }
 

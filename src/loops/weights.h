@@ -41,7 +41,6 @@ INLINE void store_split(const piece *p, size_t at, size_t count, const strip *w)
     if (count < STRIP) memcpy(p->remainder + at, padded, count * sizeof *padded);
 }
 
-/* Leaves `w` as it was stored, for the average and the copy. */
 INLINE void store_weights(const coefficients *c, const piece *p, strip_position where, strip *w,
                           rounding how) {
     size_t at = where.tile + where.in_tile;
@@ -56,8 +55,6 @@ INLINE void store_weights(const coefficients *c, const piece *p, strip_position 
     FOR_EACH_VECTOR(i)
         w->at[i] = vec_from_bits(add_noise(vec_bits(w->at[i]), how, where.in_tile + i * LANES));
     strip_store(p->weights, GRADSTEP_FORMAT_BF16, at, where.count, w);
-    if (!c->keeps_average && c->copy == GRADSTEP_FORMAT_NONE) return;
-    FOR_EACH_VECTOR(i) w->at[i] = vec_keep_bits(w->at[i], UINT32_MAX << BF16_DROPPED_BITS);
 }
 
 #endif

@@ -136,10 +136,10 @@ INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
 INLINE ivec ivec_load_int8(const int8_t *from) {
     return _mm256_cvtepi8_epi32(_mm_loadu_si64(from));
 }
-INLINE void ivec_store_int8(int8_t *to, const ivec a[4]) {
+INLINE ivec ivec_pack_int8(const ivec a[4]) {
     ivec packed = _mm256_packs_epi16(pack_upper_halves(a[0], a[1]), pack_upper_halves(a[2], a[3]));
     ivec order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
-    _mm256_storeu_si256((void *)to, _mm256_permutevar8x32_epi32(packed, order));
+    return _mm256_permutevar8x32_epi32(packed, order);
 }
 
 INLINE vec vec_load_f16(const uint16_t *from) {

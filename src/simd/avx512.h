@@ -116,11 +116,11 @@ INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
 INLINE ivec ivec_load_int8(const int8_t *from) {
     return _mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)from));
 }
-INLINE void ivec_store_int8(int8_t *to, const ivec a[4]) {
+INLINE ivec ivec_pack_int8(const ivec a[4]) {
     /* This works within 128 bits, and so interleaves its two operands. */
     ivec packed = _mm512_packs_epi16(pack_upper_halves(a[0], a[1]), pack_upper_halves(a[2], a[3]));
     ivec order = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
-    _mm512_storeu_si512(to, _mm512_permutexvar_epi64(order, packed));
+    return _mm512_permutexvar_epi64(order, packed);
 }
 
 INLINE vec vec_load_f16(const uint16_t *from) {

@@ -116,10 +116,10 @@ INLINE ivec ivec_load_int8(const int8_t *from) {
     int16x8_t widened = vmovl_s8(vreinterpret_s8_u32(vdup_n_u32(four)));
     return vreinterpretq_u32_s32(vmovl_s16(vget_low_s16(widened)));
 }
-INLINE void ivec_store_int8(int8_t *to, const ivec a[4]) {
+INLINE ivec ivec_pack_int8(const ivec a[4]) {
     int16x8_t low = vuzp2q_s16(vreinterpretq_s16_u32(a[0]), vreinterpretq_s16_u32(a[1]));
     int16x8_t high = vuzp2q_s16(vreinterpretq_s16_u32(a[2]), vreinterpretq_s16_u32(a[3]));
-    vst1q_s8(to, vqmovn_high_s16(vqmovn_s16(low), high));
+    return vreinterpretq_u32_s8(vqmovn_high_s16(vqmovn_s16(low), high));
 }
 
 INLINE vec vec_load_f16(const uint16_t *from) {

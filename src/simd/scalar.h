@@ -103,15 +103,18 @@ INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
     for (int i = 0; i < 2; i++) to[i] = (int16_t)a[i];
 }
 
-/* Loading extends the sign. Storing saturates the upper half of each lane, four vectors at a time.
- */
+/* Loading extends the sign. Packing saturates the upper half of each lane to a byte. */
 INLINE ivec ivec_load_int8(const int8_t *from) { return (ivec)(int32_t)*from; }
-INLINE void ivec_store_int8(int8_t *to, const ivec a[4]) {
+INLINE ivec ivec_pack_int8(const ivec a[4]) {
+    int8_t to[4];
     for (int i = 0; i < 4; i++) {
         int32_t upper = (int32_t)a[i] >> 16;
         int32_t raised = upper < INT8_MIN ? INT8_MIN : upper;
         to[i] = (int8_t)(raised > INT8_MAX ? INT8_MAX : raised);
     }
+    ivec packed;
+    memcpy(&packed, to, sizeof packed);
+    return packed;
 }
 
 /* IEEE half precision, subnormals included. Storing rounds to nearest, ties to even. */

@@ -50,10 +50,13 @@ INLINE size_t unguarded_loop(loop_kind kind, unsigned extras, const coefficients
     const size_t vectors = kind.form == GRADSTEP_LOOP_X1   ? 1
                            : kind.form == GRADSTEP_LOOP_X2 ? 2
                                                            : 4;
+    const size_t width = vectors * LANES;
+    const float *grads = p.grads;
+    if (p.count < 2 * width) return 0;
+    vec g[4], w[4];
+    FOR_EACH_OF(i, vectors) g[i] = vec_load(grads + i * LANES, LANES);
     size_t at = 0;
-    for (; at + vectors * LANES <= p.count; at += vectors * LANES) {
-        vec g[4], w[4];
-        FOR_EACH_OF(i, vectors) g[i] = vec_load((const float *)p.grads + at + i * LANES, LANES);
+    for (; at + 2 * width <= p.count; at += width) {
         mask usual = surely_good(g, vectors);
         if (kind.traits & ONLY_AVERAGES) {
             FOR_EACH_OF(i, vectors)
@@ -66,6 +69,8 @@ INLINE size_t unguarded_loop(loop_kind kind, unsigned extras, const coefficients
                        .good = mask_full(),
                        .root_is_by_fma = takes_root_by_fma(kind.form, i),
                        .surely_has_average = true};
+            /* The next round's. Loaded here, the arrays take turns by the cache line. */
+            g[i] = vec_load(grads + at + width + i * LANES, LANES);
             plain_vector(kind.update, kind.traits, &c, &p, at + i * LANES, LANES, x);
         }
     }

@@ -8,10 +8,18 @@ if host_machine.cpu_family() == 'x86_64'
   # Has gcc interleave a strip's four vectors, as it does by itself for Arm.
   interleaved = cc.get_id() == 'gcc' ? ['-fschedule-insns', '-fsched-pressure'] : []
   avx2 = interleaved + ['-mavx2', '-mfma', '-mf16c']
+  avx512 = avx2 + ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl']
+  if get_option('simde') != ''
+    # For tests: the AVX-512 kernels are built from AVX2, and the CPU is taken to have both.
+    avx512 = ['-mavx2', '-mfma', '-mf16c', '-Wno-psabi']
+    avx512 += ['-isystem' + meson.project_source_root() / 'tests/simde']
+    avx512 += ['-idirafter' + get_option('simde') / 'include']
+    add_project_arguments('-D__builtin_cpu_supports(feature)=1', language: 'c')
+  endif
   instruction_sets += {
     'scalar_fma': ['simd/scalar.c', really_scalar + ['-mfma', '-DSCALAR_WITH_FMA']],
     'avx2': ['simd/avx2.c', avx2],
-    'avx512': ['simd/avx512.c', avx2 + ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl']],
+    'avx512': ['simd/avx512.c', avx512],
   }
 elif host_machine.cpu_family() == 'aarch64'
   instruction_sets += {'neon': ['simd/neon.c', []]}

@@ -33,7 +33,7 @@ jobs:
         stages:
           - test slow old_cpus
           - gcc clang install
-          - sanitizers fuzz
+          - sanitizers fuzz simde
           - aarch64 static
           - peers lint
     runs-on: ubuntu-24.04

@@ -1,58 +1,79 @@
 #!/usr/bin/env bash
 # Usage: scripts/estimate.sh
-# Estimates, with llvm-mca, the cycles that the main loops take on CPUs that are not at hand. These
-# are a model's figures for data in L1, not measurements. Runs on an x86-64 host.
+# Estimates, with llvm-mca, the cycles a parameter that each form of the main loops takes on CPUs
+# that are not at hand. These are a model's figures for data in L1, not measurements. The gain is
+# the best form's speed over that of the best form with a plain root. Runs on an x86-64 host.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 offer_help "$@"
 
 build=$root/build-estimate
+declare -A arch_of=([neon]=aarch64 [avx2]=x86_64 [avx512]=x86_64)
+declare -A lanes_of=([neon]=4 [avx2]=8 [avx512]=16)
+declare -A arrays_stored=([adam]=3 [rmsprop]=2 [sgd]=1)
 
-# main_loop ARCH SET KERNEL: the kernel's first loop, which does the bulk of a long tensor.
-main_loop() {
-    local objdump=objdump
-    [[ $1 == x86_64 ]] || objdump=$1-linux-gnu-objdump
-    "$objdump" --no-show-raw-insn --disassemble="$3" "$build/$1/src/libkernels_$2.a" | awk -F '\t' '
+# hot_loop SET KERNEL STORES: the code from a label to a branch back to it that runs straight
+# through, and stores that many vectors outside the stack. Fails if there is none.
+hot_loop() {
+    local arch=${arch_of[$1]}
+    "$arch-linux-gnu-objdump" --no-show-raw-insn --disassemble="$2" \
+        "$build/$arch/src/libkernels_$1.a" | awk -F '\t' -v wanted="$3" '
+        function stores(text) {
+            if (text ~ /\[sp|\(%rsp\)/) return 0
+            return text ~ /^stp +q/ ? 2 : text ~ /^stu?r +q|^vmovups +%[yz]mm.*\(/
+        }
         found || $1 !~ /^ *[0-9a-f]+:$/ { next }
         {
             gsub(/[ :]/, "", $1); line_at[$1] = ++lines
             text = $2 " " $3; target = ""
-            if (match(text, /[0-9a-f]+ <.*/) && text !~ /#/) {
+            sub(/ +# .*/, "", text)
+            if (text ~ /^(j|b|[ct]bn?z)/ && match(text, /[0-9a-f]+ <.*/)) {
                 split(substr(text, RSTART), words, " "); target = words[1]
                 text = substr(text, 1, RSTART - 1) "loop"
             }
             code[lines] = text
         }
         target in line_at {
-            print "loop:"
-            for (i = line_at[target]; i <= lines; i++) print code[i]
-            found = 1
-        }'
+            loop = "loop:"; stored = 0
+            for (i = line_at[target]; i <= lines; i++) {
+                if (i < lines && code[i] ~ /^(jmp|b|ret|call|bl) /) next
+                loop = loop "\n" code[i]; stored += stores(code[i])
+            }
+            found = stored == wanted
+        }
+        END { if (found) print loop; exit !found }'
 }
 
-# estimate CPU ARCH SET LANES
+# estimate CPU SET RULE FORM: the form, its cycles a parameter and its busiest unit, as JSON.
 estimate() {
-    local cpu=$1 arch=$2 set=$3 lanes=$4 rule loop stores parameters spills
-    local -A arrays_stored=([adam]=3 [rmsprop]=2 [sgd]=1)
-    for rule in adam rmsprop sgd; do
-        loop=$(main_loop "$arch" "$set" "${rule}_$set")
-        stores=$(awk '/^stp +q/ { n += 2 } /^stu?r +q/ || /^vmovups +%[yz]mm.*\(/ { n++ }
-            END { print n }' <<<"$loop")
-        parameters=$((stores * lanes / arrays_stored[$rule]))
-        spills=$(grep -cE '\[sp|\(%r[sb]p\)' <<<"$loop" || true)
-        llvm-mca-19 -mtriple="$arch" -mcpu="$cpu" -iterations=1000 -json <<<"$loop" |
-            jq -r --arg row "$cpu | $set | $rule" --argjson parameters "$parameters" \
-                --arg spills "$spills" '
-                .TargetInfo.Resources as $units | .CodeRegions[0] |
-                (.SummaryView.TotalCycles / .SummaryView.Iterations) as $cycles |
-                (.Instructions | length) as $totals |
-                (.ResourcePressureView.ResourcePressureInfo |
-                    map(select(.InstructionIndex == $totals)) | max_by(.ResourceUsage)) as $busiest |
-                "| \($row) | \($cycles / $parameters * 100 | round / 100) | " +
-                "\($units[$busiest.ResourceIndex] | sub("[^!-~]"; "")), " +
-                "\($busiest.ResourceUsage / $cycles * 100 | round)% | \($spills) |"'
-    done
+    local cpu=$1 set=$2 rule=$3 form=$4 vectors=4 loop
+    [[ $form != x* ]] || vectors=${form#x}
+    loop=$(hot_loop "$set" "${rule}_${form}_$set" $((vectors * arrays_stored[$rule]))) ||
+        fail "found no hot loop in ${rule}_${form}_$set"
+    llvm-mca-19 -mtriple="${arch_of[$set]}" -mcpu="$cpu" -iterations=500 -json <<<"$loop" |
+        jq --arg form "$form" --argjson parameters $((vectors * lanes_of[$set])) '
+            .TargetInfo.Resources as $units | .CodeRegions[0] |
+            (.SummaryView.TotalCycles / .SummaryView.Iterations) as $cycles |
+            (.Instructions | length) as $totals |
+            .ResourcePressureView.ResourcePressureInfo |
+            map(select(.InstructionIndex == $totals)) | max_by(.ResourceUsage) |
+            {form: $form, cycles: ($cycles / $parameters), busy: (.ResourceUsage / $cycles),
+             unit: ($units[.ResourceIndex] | gsub("[^0-9A-Za-z]"; ""))}'
+}
+
+# row CPU SET RULE
+row() {
+    local form forms=(x4 x2 x1)
+    [[ $3 == sgd ]] || forms+=(r1 r2 r3 r4)
+    for form in "${forms[@]}"; do estimate "$@" "$form"; done |
+        jq -r --slurp --arg names "$1 | $2 | $3" '
+            def figure: (. * 100 | round) as $n | "\($n / 100 | floor).\("0\($n % 100)"[-2:])";
+            min_by(.cycles) as $best | (.[:3] | min_by(.cycles)) as $plain |
+            [$names, (.[range(7)] | if . then .cycles | figure else "" end),
+             (if length > 3 then $plain.cycles / $best.cycles | figure + "×" else "" end),
+             "\($best.form): \($best.unit), \($best.busy * 100 | round)%"] |
+            "| \(join(" | ")) |"'
 }
 
 install_packages gcc libc6-dev meson ninja-build g++-aarch64-linux-gnu jq llvm-19
@@ -62,11 +83,10 @@ configure "$root" "$build/aarch64" "${library_only[@]}" --cross-file "$root/scri
 compile "$build/x86_64" src/libkernels_{avx2,avx512}.a
 compile "$build/aarch64" src/libkernels_neon.a
 
-echo "| CPU | kernels | rule | estimated cycles a parameter | busiest unit | stack accesses |"
-echo "| --- | --- | --- | --- | --- | --- |"
-for cpu in neoverse-n1 neoverse-v1 neoverse-v2; do estimate "$cpu" aarch64 neon 4; done
-# LLVM's Sapphire Rapids never waits for its divider. Its Ice Lake does, so that stands beside it.
-for cpu in sapphirerapids icelake-server; do
-    estimate "$cpu" x86_64 avx512 16
-    estimate "$cpu" x86_64 avx2 8
+echo "| CPU | kernels | rule | x4 | x2 | x1 | r1 | r2 | r3 | r4 | gain | best form: its busiest unit |"
+echo "| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |"
+# LLVM's Ice Lake has one 512-bit FMA unit. Its Cascade Lake has the same divider and two.
+for target in neoverse-{n1,v1,v2}:neon {icelake-server,sapphirerapids}:{avx512,avx2} \
+    cascadelake:avx512; do
+    for rule in adam rmsprop sgd; do row "${target%:*}" "${target#*:}" "$rule"; done
 done

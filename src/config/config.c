@@ -41,9 +41,7 @@ gradstep_status gradstep_config_init(gradstep_config *config, gradstep_rule rule
 }
 
 bool gradstep_option_is_default(const option *which, const gradstep_config *config) {
-    option_value value = gradstep_option_get(which, config);
-    option_value usual = gradstep_option_get(which, &defaults[config->rule]);
-    return value.real == usual.real && value.whole == usual.whole;
+    return !gradstep_option_differs(which, config, &defaults[config->rule]);
 }
 
 gradstep_status gradstep_option_check_applies(const option *which, const gradstep_config *config) {
@@ -53,7 +51,6 @@ gradstep_status gradstep_option_check_applies(const option *which, const gradste
 }
 
 static gradstep_status check_option(const option *which, const gradstep_config *config) {
-    if (gradstep_option_is_default(which, config)) return GRADSTEP_OK;
     option_value value = gradstep_option_get(which, config);
     if (gradstep_option_allows(which, value)) return gradstep_option_check_applies(which, config);
     char text[32];
@@ -81,8 +78,10 @@ gradstep_status gradstep_config_check(const gradstep_config *config) {
                        "gradstep_config_init or gradstep_config_parse");
     if (memcmp(config->reserved, defaults->reserved, sizeof config->reserved) != 0)
         return INVALID("the config's reserved space is not zero: it may be from a newer gradstep");
-    for (size_t i = 0; gradstep_option_at(i); i++) {
-        gradstep_status status = check_option(gradstep_option_at(i), config);
+    uint64_t left = gradstep_options_that_differ(config, &defaults[config->rule]);
+    for (; left; left &= left - 1) {
+        gradstep_status status =
+            check_option(gradstep_option_at((size_t)__builtin_ctzll(left)), config);
         if (status != GRADSTEP_OK) return status;
     }
     return check_schedule(config);

@@ -131,6 +131,22 @@ option_value gradstep_option_get(const option *which, const gradstep_config *con
     }
 }
 
+bool gradstep_option_differs(const option *which, const gradstep_config *a,
+                             const gradstep_config *b) {
+    option_value x = gradstep_option_get(which, a), y = gradstep_option_get(which, b);
+    return x.real != y.real || x.whole != y.whole;
+}
+
+/* Unrolled, this is one comparison for each option. gradstep_update pays for it at every call. */
+uint64_t gradstep_options_that_differ(const gradstep_config *a, const gradstep_config *b) {
+    _Static_assert(COUNT_OF(options) <= 64, "a bit for each option");
+    uint64_t differ = 0;
+#pragma GCC unroll 64
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (gradstep_option_differs(&options[i], a, b)) differ |= (uint64_t)1 << i;
+    return differ;
+}
+
 bool gradstep_option_allows(const option *which, option_value value) {
     if (which->type == OPTION_CHOICE)
         return value.whole < which->choice_count && which->choices[value.whole];

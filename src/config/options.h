@@ -32,6 +32,12 @@ const option *gradstep_option_at(size_t index);
 option_value gradstep_option_get(const option *which, const gradstep_config *config);
 bool gradstep_option_allows(const option *which, option_value value);
 
+bool gradstep_option_differs(const option *which, const gradstep_config *a,
+                             const gradstep_config *b);
+
+/* A bit for each, by its index. */
+uint64_t gradstep_options_that_differ(const gradstep_config *a, const gradstep_config *b);
+
 /* The error for a value that an option doesn't take. */
 gradstep_status gradstep_option_refuse_value(const option *which, const char *value);
 

@@ -25,8 +25,7 @@ static gradstep_status check_sorted(gradstep_optimizer *optimizer, const listed_
         span buffer = sorted[i].buffer;
         bool is_grads = sorted[i].kind == BUFFER_GRADS;
         bool written = !is_grads || config_of(optimizer, buffer.tensor)->zero_grads;
-        gradstep_status status =
-            gradstep_span_check_apart(written ? furthest : last_written, buffer);
+        gradstep_status status = span_check_apart(written ? furthest : last_written, buffer);
         if (status != GRADSTEP_OK) return status;
         if (written) last_written = buffer;
         if (buffer.end > furthest.end) furthest = buffer;
@@ -73,21 +72,21 @@ static gradstep_status check_against_weights(const gradstep_optimizer *optimizer
             high = middle;
     }
     if (low == optimizer->written_count) return GRADSTEP_OK;
-    return gradstep_span_check_apart(grads, written_buffer(optimizer, low));
+    return span_check_apart(grads, written_buffer(optimizer, low));
 }
 
 gradstep_status gradstep_overlap_check_grads(const gradstep_optimizer *optimizer, span grads) {
     gradstep_status status = check_against_weights(optimizer, grads);
     if (status == GRADSTEP_OK) {
         span state = span_of(optimizer->state, optimizer->mapped_bytes, "the state", grads.tensor);
-        status = gradstep_span_check_apart(grads, state);
+        status = span_check_apart(grads, state);
     }
     /* A scan serves here: those who have gradients cleared keep their buffers. */
     if (!optimizer->clears_grads) return status;
     bool cleared = config_of(optimizer, grads.tensor)->zero_grads;
     for (size_t other = 0; other < optimizer->tensor_count && status == GRADSTEP_OK; other++) {
         if (other != grads.tensor && (cleared || config_of(optimizer, other)->zero_grads))
-            status = gradstep_span_check_apart(grads, buffer_of(optimizer, other, BUFFER_GRADS));
+            status = span_check_apart(grads, buffer_of(optimizer, other, BUFFER_GRADS));
     }
     return status;
 }

@@ -73,6 +73,6 @@ gradstep_status gradstep_state_attach(const gradstep_state *state, const gradste
         spans[STATE_ARRAYS + kind] = gradstep_tensor_span(config, tensor, index, kind);
     for (size_t a = 0; a < STATE_ARRAYS + BUFFER_KINDS; a++)
         for (size_t b = 0; b < a && status == GRADSTEP_OK; b++)
-            status = gradstep_span_check_apart(spans[b], spans[a]);
+            status = span_check_apart(spans[b], spans[a]);
     return status;
 }

@@ -19,13 +19,6 @@ gradstep_status gradstep_span_check(span buffer, gradstep_format format, size_t 
     return GRADSTEP_OK;
 }
 
-gradstep_status gradstep_span_check_apart(span a, span b) {
-    bool either_is_empty = a.begin == a.end || b.begin == b.end;
-    if (either_is_empty || a.end <= b.begin || b.end <= a.begin) return GRADSTEP_OK;
-    return INVALID("buffers overlap: %s of tensor %zu, and %s of tensor %zu", a.name, a.tensor,
-                   b.name, b.tensor);
-}
-
 span gradstep_tensor_span(const gradstep_config *config, const piece *tensor, size_t index,
                           buffer_kind kind) {
     size_t count = tensor->count;

@@ -2,6 +2,7 @@
 #ifndef GRADSTEP_TENSOR_H
 #define GRADSTEP_TENSOR_H
 
+#include "error.h"
 #include "kernel.h"
 
 /* Beyond any machine's memory, and small enough that no sum of byte counts overflows. */
@@ -21,7 +22,12 @@ static inline span span_of(const void *array, size_t bytes, const char *name, si
 /* Fails unless the array is there, aligned for its format, and ends inside the address space. */
 gradstep_status gradstep_span_check(span buffer, gradstep_format format, size_t count);
 
-gradstep_status gradstep_span_check_apart(span a, span b);
+static inline gradstep_status span_check_apart(span a, span b) {
+    if (a.end <= b.begin || b.end <= a.begin || a.begin == a.end || b.begin == b.end)
+        return GRADSTEP_OK;
+    return INVALID("buffers overlap: %s of tensor %zu, and %s of tensor %zu", a.name, a.tensor,
+                   b.name, b.tensor);
+}
 
 /* Checks all but the overlaps, and gives the tensor's buffers as a piece that has no state yet. */
 gradstep_status gradstep_tensor_check(const gradstep_config *config, const gradstep_tensor *tensor,

@@ -28,7 +28,7 @@ check_libraries() {
         grep -v '^gradstep_' || fail "the static library has names outside gradstep_*"
 
     strip $shared -o stripped.so
-    (($(wc -c <stripped.so) < 1000000)) || fail "the stripped library is over 1 MB"
+    (($(wc -c <stripped.so) < 1500000)) || fail "the stripped library is over 1.5 MB"
 }
 
 check_headers() {

@@ -12,8 +12,8 @@ typedef struct {
 static operations count_operations(const contest *in, double fma_root_share) {
     static const double products[] = {
         [GRADSTEP_SGD] = 2,     [GRADSTEP_MOMENTUM] = 3, [GRADSTEP_HEAVY_BALL] = 4,
-        [GRADSTEP_RMSPROP] = 3, [GRADSTEP_ADAGRAD] = 3,  [GRADSTEP_ADAM] = 4,
-        [GRADSTEP_ADAMW] = 4,   [GRADSTEP_LION] = 4,     [GRADSTEP_EMA] = 2};
+        [GRADSTEP_RMSPROP] = 4, [GRADSTEP_ADAGRAD] = 3,  [GRADSTEP_ADAM] = 5,
+        [GRADSTEP_ADAMW] = 5,   [GRADSTEP_LION] = 4,     [GRADSTEP_EMA] = 2};
     const double products_in_root = 9;
     const gradstep_config *config = &in->config;
     bool has_root = in->flow.block_bytes[STREAM_V] > 0;

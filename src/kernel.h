@@ -94,7 +94,6 @@ typedef struct {
     gradstep_rule rule;
     unsigned extras;
     kernel *forms[LOOP_FORMS];
-    _Atomic gradstep_loop *fastest; /* AUTO until they have been timed */
 } special_kernel;
 
 static inline unsigned fma_roots_of(gradstep_loop form) {
@@ -106,6 +105,7 @@ typedef struct {
     unsigned lanes;
     const special_kernel *special; /* first each bare rule's, in their order */
     size_t special_count;
+    _Atomic gradstep_loop *fastest; /* of each special kernel's forms; AUTO until they are timed */
     kernel
         *general[RULE_COUNT][GRADSTEP_FORMAT_INT8 + 1]; /* for any extras, by the state's format */
     void (*add_squares)(norm_accumulator *norm, const void *grads, gradstep_format format,

@@ -103,6 +103,7 @@ request request_parse(int argc, char **argv) {
                                             {"version", no_argument, NULL, 'V'},
                                             {0}};
     request asked = {.baselines = cli_allocate((size_t)argc, sizeof(char *)), .max_percent = NAN};
+    bool is_among_others = false;
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 'n':
@@ -110,7 +111,8 @@ request request_parse(int argc, char **argv) {
             asked.model = parse_model(optarg);
             break;
         case 'a':
-            asked.among = optarg ? optarg : INSTALLED_RESULTS;
+            asked.among = optarg;
+            is_among_others = true;
             break;
         case 'v':
             asked.variant = parse_variant(optarg);
@@ -153,6 +155,7 @@ request request_parse(int argc, char **argv) {
         }
     }
     asked.files = argv + optind;
+    if (is_among_others && !asked.among) asked.among = INSTALLED_RESULTS;
     check_request(&asked);
     if (isnan(asked.max_percent)) asked.max_percent = 10;
     if (!asked.plot_format) asked.plot_format = "svg";

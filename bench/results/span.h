@@ -37,7 +37,7 @@ row_span span_part(const result_row *begin, const result_row *end, row_key key);
 static inline size_t span_count(row_span rows) { return (size_t)(rows.end - rows.begin); }
 
 #define FOR_EACH_ROW(row, rows)                                                                    \
-    for (const result_row *row = (rows).begin; (row) < (rows).end; (row)++)
+    for (const result_row *(row) = (rows).begin; (row) < (rows).end; (row)++)
 
 #define FOR_EACH_PART(part, rows, key)                                                             \
     for (row_span part = span_part((rows).begin, (rows).end, key); (part).begin < (part).end;      \

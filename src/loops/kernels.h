@@ -119,15 +119,15 @@ FOR_EACH_FUSED(DEFINE_FUSED)
 #define LIST_FORM(rule, name, extras, form)                                                        \
     [form] = IS_USEFUL(rule, extras, form) ? ISA_NAME(name) : NULL,
 #define LIST(FORMS, rule, tag, extras)                                                             \
-    {(gradstep_rule)rule##_constant,                                                               \
-     extras,                                                                                       \
-     {FORMS(LIST_FORM, rule, tag, extras)},                                                        \
-     &(_Atomic gradstep_loop){GRADSTEP_LOOP_AUTO}},
+    {(gradstep_rule)rule##_constant, extras, {FORMS(LIST_FORM, rule, tag, extras)}},
 #define LIST_BARE(rule, ...) LIST(PLAIN_FORMS, rule, , 0)
 #define LIST_OPTION(rule, tag, extras) LIST(PLAIN_FORMS, rule, tag, extras)
 #define LIST_FUSED(rule, tag, extras) LIST(FUSED_FORMS, rule, tag, extras)
 static const special_kernel special_kernels[] = {
     FOR_EACH_RULE(LIST_BARE) FOR_EACH_OPTION(LIST_OPTION) FOR_EACH_FUSED(LIST_FUSED)};
+
+enum { SPECIAL_KERNELS = sizeof special_kernels / sizeof *special_kernels };
+static _Atomic gradstep_loop fastest_forms[SPECIAL_KERNELS];
 
 #define IF_STATEFUL(traits, name) ((traits) & (KEEPS_M | KEEPS_V) ? ISA_NAME(name) : NULL)
 #define LIST_GENERAL(rule, constant, traits, ...)                                                  \
@@ -138,7 +138,8 @@ static const special_kernel special_kernels[] = {
 const kernel_set ISA_NAME(gradstep_kernels) = {
     .lanes = LANES,
     .special = special_kernels,
-    .special_count = sizeof special_kernels / sizeof *special_kernels,
+    .special_count = SPECIAL_KERNELS,
+    .fastest = fastest_forms,
     .general = {FOR_EACH_RULE(LIST_GENERAL)},
     .add_squares = ISA_NAME(add_squares),
     .convert_moment = ISA_NAME(convert_moment),

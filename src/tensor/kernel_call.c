@@ -69,9 +69,10 @@ static void choose_kernel(kernel_call *call, const kernel_set *kernels,
     call->form = GRADSTEP_LOOP_X4;
     call->run = kernels->general[config->rule][config->state];
     if (!special) return;
-    gradstep_loop wanted =
-        config->loop ? config->loop : atomic_load_explicit(special->fastest, memory_order_relaxed);
-    if (wanted == GRADSTEP_LOOP_AUTO) wanted = gradstep_loop_choose(special, &call->coefficients);
+    _Atomic gradstep_loop *fastest = &kernels->fastest[special - kernels->special];
+    gradstep_loop wanted = config->loop ? config->loop : *fastest;
+    if (wanted == GRADSTEP_LOOP_AUTO)
+        wanted = gradstep_loop_choose(special, &call->coefficients, fastest);
     if (special->forms[wanted]) call->form = wanted;
     call->run = special->forms[call->form];
 }

@@ -46,11 +46,11 @@ static gradstep_loop time_forms(const special_kernel *special, const coefficient
     return fastest;
 }
 
-gradstep_loop gradstep_loop_choose(const special_kernel *special, const coefficients *like) {
+gradstep_loop gradstep_loop_choose(const special_kernel *special, const coefficients *like,
+                                   _Atomic gradstep_loop *fastest) {
     bool has_choice = special->forms[GRADSTEP_LOOP_X2] || special->forms[GRADSTEP_LOOP_R1];
     if (atomic_flag_test_and_set(&arrays_are_taken)) return GRADSTEP_LOOP_X4;
-    gradstep_loop fastest = has_choice ? time_forms(special, like) : GRADSTEP_LOOP_X4;
-    *special->fastest = fastest;
+    *fastest = has_choice ? time_forms(special, like) : GRADSTEP_LOOP_X4;
     atomic_flag_clear(&arrays_are_taken);
-    return fastest;
+    return *fastest;
 }

@@ -5,8 +5,9 @@
 
 #include "kernel.h"
 
-/* Times the forms on memory of its own, and sets the kernel's `fastest`. While another thread is at
+/* Times the forms on memory of its own, and sets `fastest`. While another thread is at
  * that, it gives GRADSTEP_LOOP_X4 at once. Needs float_mode_enter to be in force. */
-gradstep_loop gradstep_loop_choose(const special_kernel *special, const coefficients *like);
+gradstep_loop gradstep_loop_choose(const special_kernel *special, const coefficients *like,
+                                   _Atomic gradstep_loop *fastest);
 
 #endif

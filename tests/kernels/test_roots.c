@@ -64,8 +64,8 @@ static void roots_are_right_from_any_estimate_that_avx2_may_give(void **unused) 
     for (uint32_t first = ONE; first < ONE + 2 * OCTAVE; first += LANES) {
         float ends[2];
         memcpy(ends, (uint32_t[]){first, first + LANES - 1}, sizeof ends);
-        uint32_t lowest = bits_of((1 - error) / sqrt(ends[1])) & ~(uint32_t)CUT;
-        uint32_t highest = bits_of((1 + error) / sqrt(ends[0]));
+        uint32_t lowest = bits_of((1 - error) / sqrt((double)ends[1])) & ~(uint32_t)CUT;
+        uint32_t highest = bits_of((1 + error) / sqrt((double)ends[0]));
         for (uint32_t estimate = lowest; estimate <= highest; estimate += CUT + 1)
             check_roots(first, first + LANES, LANES, estimate);
     }
@@ -77,9 +77,10 @@ static __attribute__((noinline)) int run_groups(bool tries_all) {
     const struct CMUnitTest all[] = {cmocka_unit_test(roots_are_right_for_all_floats)};
     const struct CMUnitTest avx2[] = {
         cmocka_unit_test(roots_are_right_from_any_estimate_that_avx2_may_give)};
+    bool is_avx2 = strcmp(gradstep_variant_name(VARIANT), "avx2") == 0;
     if (!tries_all) return cmocka_run_group_tests(quick, NULL, NULL);
     return cmocka_run_group_tests(all, NULL, NULL) +
-           (VARIANT == GRADSTEP_VARIANT_AVX2 ? cmocka_run_group_tests(avx2, NULL, NULL) : 0);
+           (is_avx2 ? cmocka_run_group_tests(avx2, NULL, NULL) : 0);
 }
 
 int main(int argc, char **argv) {

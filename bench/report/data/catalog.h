@@ -14,7 +14,8 @@ typedef struct {
 } catalog;
 
 #define FOR_EACH_MACHINE(on, all)                                                                  \
-    for (const machine *on = (all)->machines; (on) < (all)->machines + (all)->machine_count; (on)++)
+    for (const machine *(on) = (all)->machines; (on) < (all)->machines + (all)->machine_count;     \
+         (on)++)
 
 /* The catalog points into the rows. With a `variant`, every machine is shown on that one. Exits
  * past MAX_MACHINES or MAX_PEERS. */

@@ -20,7 +20,7 @@ static void mark_levels(curves *chart, const machine *on, row_span sizes, thread
         double border = last ? sqrt((double)last->params * (double)row->params) : 1;
         band *own = &chart->bands[threads][row->level];
         if (last) chart->bands[threads][last->level].to = border;
-        *own = (band){own->from ? own->from : border, 4 * (double)row->params};
+        *own = (band){own->from != 0 ? own->from : border, 4 * (double)row->params};
         last = row;
     }
 }

@@ -43,7 +43,7 @@ typedef struct {
 } contest;
 
 #define FOR_EACH_CASE(one, in)                                                                     \
-    for (bench_case *one = (in)->cases; (one) < (in)->cases + (in)->case_count; (one)++)
+    for (bench_case * (one) = (in)->cases; (one) < (in)->cases + (in)->case_count; (one)++)
 
 bench_case *contest_add_case(contest *in, contender who);
 void contest_free(contest *in);

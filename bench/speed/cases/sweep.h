@@ -13,7 +13,7 @@ typedef struct {
 } sweep;
 
 #define FOR_EACH_CONTEST(in, all)                                                                  \
-    for (contest *in = (all)->contests; (in) < (all)->contests + (all)->count; (in)++)
+    for (contest * (in) = (all)->contests; (in) < (all)->contests + (all)->count; (in)++)
 
 /* All ranks call this together, and get the same contests. False, with a message, if what was asked
  * for can't run. Free the sweep either way. */

@@ -16,19 +16,22 @@ namespace {
 using Run = benchmark::BenchmarkReporter::Run;
 using Values = std::vector<double>;
 
-double average(Values values) {
+double average(const Values &values) {
     return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-double median(Values values) { return statistics_median(values.data(), values.size()).value; }
+double median(const Values &values) {
+    Values sorted = values;
+    return statistics_median(sorted.data(), sorted.size()).value;
+}
 
-double deviation(Values values) {
+double deviation(const Values &values) {
     double centre = average(values), squares = 0;
     for (double value : values) squares += (value - centre) * (value - centre);
     return std::sqrt(squares / static_cast<double>(values.size() - 1));
 }
 
-double variation(Values values) { return deviation(values) / average(std::move(values)); }
+double variation(const Values &values) { return deviation(values) / average(values); }
 
 // The reporter divides a time by the iterations.
 Run with_figures(Run run, double iterations, double seconds, double cpu_seconds, double items,
@@ -63,7 +66,7 @@ std::vector<Run> runs_of(const json_case *one, int64_t family, bool only_aggrega
 
     run.run_type = Run::RT_Aggregate;
     run.iterations = one->rounds;
-    const std::pair<const char *, double (*)(Values)> statistics[] = {
+    const std::pair<const char *, double (*)(const Values &)> statistics[] = {
         {"mean", average}, {"median", median}, {"stddev", deviation}, {"cv", variation}};
     for (const auto &[name, of] : statistics) {
         run.aggregate_name = name;

@@ -96,7 +96,7 @@ static uint64_t next_threads(row_span rows, uint64_t after) {
 static bool is_first_with_reason(const sweep *all, const bench_case *wanted) {
     FOR_EACH_CONTEST(in, all) {
         FOR_EACH_CASE(one, in)
-            if (one->reason && one->who.name == wanted->who.name &&
+            if (one->reason && wanted->reason && one->who.name == wanted->who.name &&
                 strcmp(one->reason, wanted->reason) == 0)
                 return one == wanted;
     }

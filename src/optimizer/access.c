@@ -1,8 +1,7 @@
 /* What a caller can change and read between steps. */
 #include "config/config.h"
 #include "optimizer/overlap.h"
-#include "optimizer/shares.h"
-#include "optimizer/team.h"
+#include "optimizer/thread_count.h"
 #include "simd/float_mode.h"
 #include "tensor/kernel_call.h"
 
@@ -78,15 +77,13 @@ gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t gr
     gradstep_status status = check_group(optimizer, group);
     if (status != GRADSTEP_OK) return status;
     const gradstep_config *config = &optimizer->groups[group];
-    uint32_t shares = optimizer->shares_are_stale ? gradstep_shares_count(optimizer)
-                                                  : optimizer->with_grads.shares;
     *info = (gradstep_info){
         .steps = optimizer->steps,
         .lr = gradstep_config_lr(config, optimizer->steps ? optimizer->steps : 1),
         .grad_norm = optimizer->grad_norm,
         .fma_root_share = fma_root_share(optimizer, config),
         .state_bytes = optimizer->state_bytes,
-        .threads = gradstep_team_threads(shares),
+        .threads = gradstep_thread_count_chosen(optimizer),
         .variant =
             config->variant == GRADSTEP_VARIANT_AUTO ? gradstep_variant_best() : config->variant,
     };

@@ -1,8 +1,8 @@
 /* An optimizer's beginning and end. */
 #include "config/config.h"
 #include "optimizer/overlap.h"
-#include "optimizer/shares.h"
 #include "optimizer/state_memory.h"
+#include "optimizer/thread_count.h"
 #include "platform.h"
 
 #include <math.h>
@@ -54,17 +54,6 @@ static gradstep_status take_tensors(gradstep_optimizer *optimizer, const gradste
     return gradstep_overlap_check_all(optimizer);
 }
 
-static gradstep_status share_out(gradstep_optimizer *optimizer) {
-    gradstep_shares_choose_team(optimizer);
-    optimizer->all.cuts = calloc((size_t)optimizer->team + 1, sizeof(position));
-    optimizer->with_grads.cuts = calloc((size_t)optimizer->team + 1, sizeof(position));
-    if (!optimizer->all.cuts || !optimizer->with_grads.cuts)
-        return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for the threads' shares");
-    gradstep_shares_cut(optimizer, false, &optimizer->all);
-    gradstep_shares_cut(optimizer, true, &optimizer->with_grads);
-    return GRADSTEP_OK;
-}
-
 static gradstep_status build(gradstep_optimizer *optimizer, const gradstep_config *configs,
                              const gradstep_tensor *tensors) {
     optimizer->groups = calloc(optimizer->group_count, sizeof *configs);
@@ -73,7 +62,7 @@ static gradstep_status build(gradstep_optimizer *optimizer, const gradstep_confi
         return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for %zu tensors", optimizer->tensor_count);
     memcpy(optimizer->groups, configs, optimizer->group_count * sizeof *configs);
     gradstep_status status = take_tensors(optimizer, tensors);
-    if (status == GRADSTEP_OK) status = share_out(optimizer);
+    if (status == GRADSTEP_OK) status = gradstep_thread_count_start(optimizer);
     if (status == GRADSTEP_OK) status = gradstep_state_memory_allocate(optimizer);
     return status;
 }
@@ -111,6 +100,7 @@ gradstep_status gradstep_create(const gradstep_config *config, const gradstep_te
 void gradstep_destroy(gradstep_optimizer *optimizer) {
     if (!optimizer) return;
     gradstep_platform_unmap(optimizer->state, optimizer->mapped_bytes);
+    free(optimizer->choices);
     free(optimizer->all.cuts);
     free(optimizer->with_grads.cuts);
     free(optimizer->written);

@@ -3,6 +3,7 @@
 #define GRADSTEP_OPTIMIZER_H
 
 #include "error.h"
+#include "optimizer/choice.h"
 #include "tensor/tensor.h"
 
 typedef struct {
@@ -28,9 +29,13 @@ struct gradstep_optimizer {
     size_t group_count, tensor_count;
 
     uint32_t team;        /* threads in a parallel region, whether or not they all have a share */
-    uint32_t region_ns;   /* what opening one costs */
     partition all;        /* every tensor: who touches what first */
     partition with_grads; /* what a step runs; the same while no tensor sits out */
+
+    choice *choices;       /* of the number of shares, for each size of step */
+    choice *choice;        /* the one in use; NULL if there is nothing to choose */
+    uint32_t full_size;    /* of a step that no tensor sits out */
+    uint32_t held_threads; /* 0 while they are chosen by measuring */
 
     /* Weights and copies in address order, as tensor * BUFFER_KINDS + kind. */
     uint32_t *written;

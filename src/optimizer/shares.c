@@ -3,13 +3,11 @@
 #include "config/traits.h"
 #include "optimizer/team.h"
 
-/* Work is counted in units of about 6 ps: the time in which a fast core streams one byte through
- * its L2. A slower core, or data further out, only gains more from threads. */
+/* Work is counted in bytes streamed through a cache. The rough weights of other work serve to make
+ * the shares of unlike tensors equal. */
 enum {
-    WORK_PER_NS = 160,
-    ROOT_WORK = 40,          /* a square root and a division, which hide the traffic beside them */
-    TENSOR_WORK = 800,       /* a kernel call */
-    SMALLEST_SHARE = 1 << 17 /* below this a thread spends as long on starting as on working */
+    ROOT_WORK = 40,   /* a square root and a division, which hide the traffic beside them */
+    TENSOR_WORK = 800 /* a kernel call */
 };
 
 static uint64_t parameter_work(const gradstep_optimizer *optimizer, const gradstep_config *config) {
@@ -27,39 +25,17 @@ static uint64_t tensor_work(const gradstep_optimizer *optimizer, size_t tensor,
     return TENSOR_WORK + whole->count * parameter_work(optimizer, config_of(optimizer, tensor));
 }
 
-static uint64_t total_work(const gradstep_optimizer *optimizer, bool only_with_grads) {
+uint64_t gradstep_shares_work(const gradstep_optimizer *optimizer, bool only_with_grads) {
     uint64_t total = 0;
     for (size_t i = 0; i < optimizer->tensor_count; i++)
         total += tensor_work(optimizer, i, only_with_grads);
     return total;
 }
 
-/* A region must save two and a half times its cost, which rises that much when a host moves two
- * virtual CPUs apart. The norm's barrier adds half as much again. */
-static uint32_t shares_that_pay(const gradstep_optimizer *optimizer, uint64_t work) {
-    uint64_t shares =
-        work / SMALLEST_SHARE < optimizer->team ? work / SMALLEST_SHARE : optimizer->team;
-    if (shares < 2) return 1;
-    uint64_t cost = (uint64_t)optimizer->region_ns * WORK_PER_NS *
-                    (needs_norm(optimizer->groups) ? 15 : 10) / 4;
-    return work - work / shares > cost ? (uint32_t)shares : 1;
-}
-
-void gradstep_shares_choose_team(gradstep_optimizer *optimizer) {
-    /* Small optimizers start no threads, and are spared the look at the container's quota. */
-    bool small = total_work(optimizer, false) / SMALLEST_SHARE < 2;
-    optimizer->team = small ? 1 : gradstep_team_size(optimizer->groups->threads);
-    optimizer->region_ns = gradstep_team_region_ns(optimizer->team);
-}
-
-uint32_t gradstep_shares_count(const gradstep_optimizer *optimizer) {
-    return shares_that_pay(optimizer, total_work(optimizer, true));
-}
-
-void gradstep_shares_cut(const gradstep_optimizer *optimizer, bool only_with_grads,
+void gradstep_shares_cut(const gradstep_optimizer *optimizer, bool only_with_grads, uint32_t shares,
                          partition *parts) {
-    uint64_t total = total_work(optimizer, only_with_grads);
-    parts->shares = shares_that_pay(optimizer, total);
+    uint64_t total = gradstep_shares_work(optimizer, only_with_grads);
+    parts->shares = shares;
     parts->cuts[0] = (position){0, 0};
     parts->cuts[parts->shares] = (position){optimizer->tensor_count, 0};
 

@@ -1,16 +1,14 @@
-/* How many threads a step is worth, and which parameters each takes. */
+/* Which parameters each thread takes. */
 #ifndef GRADSTEP_SHARES_H
 #define GRADSTEP_SHARES_H
 
 #include "optimizer/optimizer.h"
 
-/* Sets the optimizer's team, and what opening it costs. */
-void gradstep_shares_choose_team(gradstep_optimizer *optimizer);
+/* A rough measure of a step, in bytes of traffic. */
+uint64_t gradstep_shares_work(const gradstep_optimizer *optimizer, bool only_with_grads);
 
-/* How many shares a step would have now. */
-uint32_t gradstep_shares_count(const gradstep_optimizer *optimizer);
-
-void gradstep_shares_cut(const gradstep_optimizer *optimizer, bool only_with_grads,
+/* Into at most as many shares as the team has threads. */
+void gradstep_shares_cut(const gradstep_optimizer *optimizer, bool only_with_grads, uint32_t shares,
                          partition *parts);
 
 /* The part of one tensor that lies in a share. A count of 0 marks the share's end. */

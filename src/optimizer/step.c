@@ -1,7 +1,9 @@
 /* One step: measure the gradients' norm if the config needs it, then update, in one region. */
 #include "config/config.h"
+#include "optimizer/clock.h"
 #include "optimizer/shares.h"
 #include "optimizer/team.h"
+#include "optimizer/thread_count.h"
 #include "simd/float_mode.h"
 #include "tensor/kernel_call.h"
 
@@ -15,6 +17,8 @@ typedef struct {
     int exchange_status;
     atomic_bool saw_bad_gradient;
     double norm; /* written by share 0 */
+    bool is_timed;
+    uint64_t exchange_ns;
 } step_context;
 
 static void measure_share(void *context, uint32_t share) {
@@ -38,8 +42,10 @@ static void exchange_squares(void *context) {
     step_context *work = context;
     uint64_t sums[NORM_SUMS];
     for (size_t i = 0; i < NORM_SUMS; i++) sums[i] = work->squares[i];
+    uint64_t start_ns = work->is_timed ? gradstep_clock_ns() : 0;
     work->exchange_status =
         work->optimizer->exchange(work->optimizer->exchange_context, sums, NORM_SUMS);
+    if (work->is_timed) work->exchange_ns = gradstep_clock_ns() - start_ns;
     for (size_t i = 0; i < NORM_SUMS; i++) work->squares[i] = sums[i];
 }
 
@@ -117,18 +123,23 @@ static void count_step(gradstep_optimizer *optimizer) {
         if (!optimizer->tensors[i].whole.grads) optimizer->tensors[i].steps_missed++;
 }
 
+/* Where the caller can have no threads, times would say nothing about them. */
+static bool is_to_be_timed(gradstep_optimizer *optimizer) {
+    return optimizer->choice && choice_wants_time(optimizer->choice) &&
+           gradstep_team_threads(optimizer->team) > 1;
+}
+
 gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
     if (!optimizer) return IS_NULL(optimizer);
-    if (optimizer->shares_are_stale) {
-        gradstep_shares_cut(optimizer, true, &optimizer->with_grads);
-        optimizer->shares_are_stale = false;
-    }
+    if (optimizer->shares_are_stale) gradstep_thread_count_apply(optimizer);
 
     bool measures = needs_norm(optimizer->groups);
     /* Clearing these would be a sixth of the smallest steps, which don't use them. */
     _Atomic uint64_t squares[NORM_SUMS];
     for (size_t i = 0; measures && i < NORM_SUMS; i++) atomic_init(&squares[i], 0);
-    step_context work = {.optimizer = optimizer, .squares = squares};
+    step_context work = {
+        .optimizer = optimizer, .squares = squares, .is_timed = is_to_be_timed(optimizer)};
+    uint64_t start_ns = work.is_timed ? gradstep_clock_ns() : 0;
     gradstep_team_run(
         optimizer->team, optimizer->with_grads.shares,
         &(team_work){.first = measures ? measure_share : NULL,
@@ -140,6 +151,9 @@ gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
                     "the norm exchange failed with %d, so no step was taken", work.exchange_status);
     optimizer->grad_norm = work.norm;
     if (isinf(work.norm)) return GRADSTEP_SKIPPED;
+    /* The wait for other shards would hide whatever this one gains. */
+    if (work.is_timed)
+        gradstep_thread_count_record(optimizer, gradstep_clock_ns() - start_ns - work.exchange_ns);
     count_step(optimizer);
     return work.saw_bad_gradient ? GRADSTEP_NONFINITE : GRADSTEP_OK;
 }

@@ -20,7 +20,6 @@ static void run_alone(uint32_t shares, const team_work *work) {
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
 
 /* After a fork, libgomp waits forever for threads that the child doesn't have. They may be the
  * host's, started before any optimizer, so the watch begins when the library loads. */
@@ -67,36 +66,6 @@ void gradstep_team_run(uint32_t team, uint32_t shares, const team_work *work) {
     }
 }
 
-static uint64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-static void do_nothing(void *context, uint32_t share) { (void)context, (void)share; }
-
-uint32_t gradstep_team_region_ns(uint32_t team) {
-    enum { CAP_NS_PER_DOUBLING = 2400, BATCHES = 3, REGIONS = 4 };
-    static _Atomic uint32_t measured[32]; /* by the team's doublings */
-    uint32_t doublings = 0;
-    while (1U << doublings < team) doublings++;
-    uint32_t best = doublings * CAP_NS_PER_DOUBLING;
-    if (gradstep_team_threads(team) == 1) return best;
-    if (measured[doublings]) return measured[doublings];
-
-    for (int batch = 0; batch < BATCHES; batch++) {
-        uint64_t start = now_ns();
-        for (int i = 0; i < REGIONS; i++)
-            gradstep_team_run(team, team, &(team_work){.last = do_nothing});
-        /* A real step's threads also fetch their work from the calling core: up to half as much
-         * again. */
-        uint64_t ns = (now_ns() - start) / REGIONS * 3 / 2;
-        if (ns < best) best = (uint32_t)ns;
-    }
-    measured[doublings] = best;
-    return best;
-}
-
 #else
 
 uint32_t gradstep_team_size(uint32_t threads) {
@@ -105,11 +74,6 @@ uint32_t gradstep_team_size(uint32_t threads) {
 }
 
 uint32_t gradstep_team_threads(uint32_t shares) { return gradstep_team_size(shares); }
-
-uint32_t gradstep_team_region_ns(uint32_t team) {
-    (void)team;
-    return 0;
-}
 
 void gradstep_team_run(uint32_t team, uint32_t shares, const team_work *work) {
     (void)team;

@@ -20,12 +20,9 @@ uint32_t gradstep_team_size(uint32_t threads);
 /* How many threads would take part if the caller ran some work now. */
 uint32_t gradstep_team_threads(uint32_t shares);
 
-/* What it costs to start and join a team: measured once in a process, as it varies fivefold between
- * machines, and capped, so that a busy moment can't put threads out of use. */
-uint32_t gradstep_team_region_ns(uint32_t team);
-
 /* Share i runs on thread i. One share opens no region; more open the whole team, because libgomp
- * ends the threads that a smaller team leaves out, and their replacements lose their pinning. */
+ * ends the threads that a smaller team leaves out. The next larger team, perhaps the host's, would
+ * then have to allocate and start replacements, which lose their pinning. */
 void gradstep_team_run(uint32_t team, uint32_t shares, const team_work *work);
 
 #endif

@@ -43,6 +43,7 @@
 /* Each file's tests; main.c runs them by name. */
 int run_arguments(void);
 int run_checkpoint(void);
+int run_choice(void);
 int run_compact(void);
 int run_float64(void);
 int run_golden(void);
@@ -56,6 +57,7 @@ int run_pinned(void);
 int run_platform(void);
 int run_series(void);
 int run_spec(void);
+int run_thread_count(void);
 
 /* Rewrites the files that run_pinned reads. */
 int run_repin(void);

@@ -6,13 +6,14 @@ static const struct {
     int (*run)(void);
 } groups[] = {
     {"arguments", run_arguments}, {"checkpoint", run_checkpoint},
-    {"compact", run_compact},     {"float64", run_float64},
-    {"golden", run_golden},       {"gradients", run_gradients},
-    {"host", run_host},           {"huge", run_huge},
-    {"identity", run_identity},   {"memory", run_memory},
-    {"optimizer", run_optimizer}, {"pinned", run_pinned},
-    {"platform", run_platform},   {"repin", run_repin},
-    {"series", run_series},       {"spec", run_spec},
+    {"choice", run_choice},       {"compact", run_compact},
+    {"float64", run_float64},     {"golden", run_golden},
+    {"gradients", run_gradients}, {"host", run_host},
+    {"huge", run_huge},           {"identity", run_identity},
+    {"memory", run_memory},       {"optimizer", run_optimizer},
+    {"pinned", run_pinned},       {"platform", run_platform},
+    {"repin", run_repin},         {"series", run_series},
+    {"spec", run_spec},           {"thread_count", run_thread_count},
 };
 
 int main(int argc, char **argv) {

@@ -1,6 +1,7 @@
 groups = [
   'arguments',
   'checkpoint',
+  'choice',
   'compact',
   'float64',
   'golden',
@@ -13,6 +14,7 @@ groups = [
   'platform',
   'series',
   'spec',
+  'thread_count',
 ]
 sources = ['allocations.c', 'cases.c', 'judge.c', 'main.c', 'model.c', 'test_huge.c']
 foreach group : groups
@@ -32,6 +34,7 @@ test_library = executable(
   link_args: [
     '-Wl,--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=mmap64,--wrap=munmap',
     '-Wl,--wrap=gradstep_platform_cpu_quota,--wrap=gradstep_platform_memory_bytes',
+    '-Wl,--wrap=gradstep_clock_ns,--wrap=gradstep_team_run',
   ],
   dependencies: [cmocka, platform, reference, dependency('dl')],
 )

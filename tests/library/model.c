@@ -1,6 +1,7 @@
 #include "model.h"
 
 #include "../emulator.h"
+#include "optimizer/thread_count.h"
 
 void *allocate(size_t bytes) {
     if (bytes == 0) return NULL;
@@ -73,6 +74,7 @@ void model_restart(model *m) {
     gradstep_destroy(m->optimizer);
     ASSERT_OK(gradstep_create_groups(m->configs, m->group_count, m->tensors, m->tensor_count,
                                      &m->optimizer));
+    gradstep_thread_count_hold(m->optimizer, UINT32_MAX);
     for (size_t i = 0; i < m->tensor_count; i++) m->resting[i] = !m->tensors[i].grads;
 }
 

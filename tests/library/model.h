@@ -24,7 +24,8 @@ model *model_open_flat(const char *spec, size_t count);
 void model_close(model *m);
 
 /* Replaces the optimizer with a new one, from the configs and tensors as they are now. Under an
- * emulator that gets f16 wrong, a model with that format runs on the scalar variant. */
+ * emulator that gets f16 wrong, a model with that format runs on the scalar variant. It is held
+ * to all the threads that it may use, so that no test depends on which count is fastest. */
 void model_restart(model *m);
 
 static inline const gradstep_config *model_config(const model *m, size_t tensor) {

@@ -1,0 +1,103 @@
+#include "optimizer/thread_count.h"
+
+#include "optimizer/shares.h"
+#include "optimizer/team.h"
+
+#include <stdlib.h>
+
+/* A step's size is the base-2 logarithm of its work. Each size has its own choice, so that tensors
+ * can sit out steps in any pattern. These bounds only say where there is nothing to find out. */
+enum {
+    /* 32 KiB of traffic takes no longer than starting and joining another core. */
+    SMALLEST_SHARE = 15,
+    /* 256 MiB dwarfs the start of any team, and belongs with the threads that first touched it. */
+    LARGE_STEP = 28,
+    MEASURED_SIZES = LARGE_STEP - SMALLEST_SHARE - 1
+};
+_Static_assert(MEASURED_SIZES + 1 <= MOST_CANDIDATES, "each size can have one candidate more");
+
+static uint32_t size_of_step(const gradstep_optimizer *optimizer, bool only_with_grads) {
+    return 63 - (uint32_t)__builtin_clzll(gradstep_shares_work(optimizer, only_with_grads) | 1);
+}
+
+static uint32_t shares_of_candidate(const gradstep_optimizer *optimizer, uint32_t index) {
+    return (uint32_t)smaller((size_t)1 << index, optimizer->team);
+}
+
+static uint32_t most_shares(const gradstep_optimizer *optimizer, uint32_t size) {
+    if (size >= LARGE_STEP) return optimizer->team;
+    return size > SMALLEST_SHARE ? shares_of_candidate(optimizer, size - SMALLEST_SHARE) : 1;
+}
+
+static choice *choice_for(const gradstep_optimizer *optimizer, uint32_t size) {
+    if (optimizer->held_threads || size >= LARGE_STEP || most_shares(optimizer, size) == 1)
+        return NULL;
+    return &optimizer->choices[size - SMALLEST_SHARE - 1];
+}
+
+static uint32_t best_shares(const gradstep_optimizer *optimizer, uint32_t size) {
+    const choice *among = choice_for(optimizer, size);
+    if (among) return shares_of_candidate(optimizer, among->best);
+    uint32_t most = most_shares(optimizer, size);
+    return optimizer->held_threads ? (uint32_t)smaller(optimizer->held_threads, most) : most;
+}
+
+static void start_choices(gradstep_optimizer *optimizer) {
+    for (uint32_t size = SMALLEST_SHARE + 1; size < LARGE_STEP; size++) {
+        uint32_t last = 0;
+        while (shares_of_candidate(optimizer, last) < most_shares(optimizer, size)) last++;
+        gradstep_choice_start(choice_for(optimizer, size), last + 1);
+    }
+}
+
+gradstep_status gradstep_thread_count_start(gradstep_optimizer *optimizer) {
+    optimizer->full_size = size_of_step(optimizer, false);
+    /* Small optimizers start no threads, and are spared the look at the container's quota. */
+    uint32_t team = optimizer->team =
+        optimizer->full_size > SMALLEST_SHARE ? gradstep_team_size(optimizer->groups->threads) : 1;
+    optimizer->all.cuts = calloc((size_t)team + 1, sizeof(position));
+    optimizer->with_grads.cuts = calloc((size_t)team + 1, sizeof(position));
+    if (team > 1) optimizer->choices = calloc(MEASURED_SIZES, sizeof(choice));
+    if (!optimizer->all.cuts || !optimizer->with_grads.cuts || (team > 1 && !optimizer->choices))
+        return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for the threads' shares");
+    if (team > 1) start_choices(optimizer);
+    gradstep_thread_count_apply(optimizer);
+    return GRADSTEP_OK;
+}
+
+void gradstep_thread_count_apply(gradstep_optimizer *optimizer) {
+    uint32_t size = size_of_step(optimizer, true);
+    choice *among = optimizer->choice = choice_for(optimizer, size);
+    gradstep_shares_cut(optimizer, true,
+                        among ? shares_of_candidate(optimizer, among->running)
+                              : best_shares(optimizer, size),
+                        &optimizer->with_grads);
+    uint32_t of_all = best_shares(optimizer, optimizer->full_size);
+    if (of_all != optimizer->all.shares)
+        gradstep_shares_cut(optimizer, false, of_all, &optimizer->all);
+    optimizer->shares_are_stale = false;
+}
+
+void gradstep_thread_count_record(gradstep_optimizer *optimizer, uint64_t step_ns) {
+    choice *among = optimizer->choice;
+    uint32_t best = among->best, running = among->running;
+    gradstep_choice_record(among, step_ns);
+    if (among->best != best || among->running != running) gradstep_thread_count_apply(optimizer);
+}
+
+uint32_t gradstep_thread_count_chosen(const gradstep_optimizer *optimizer) {
+    return gradstep_team_threads(optimizer->tensors_without_grads
+                                     ? best_shares(optimizer, size_of_step(optimizer, true))
+                                     : best_shares(optimizer, optimizer->full_size));
+}
+
+bool gradstep_thread_count_is_settled(const gradstep_optimizer *optimizer) {
+    const choice *among = choice_for(optimizer, size_of_step(optimizer, true));
+    return !among || gradstep_team_threads(optimizer->team) == 1 ||
+           gradstep_choice_is_settled(among);
+}
+
+void gradstep_thread_count_hold(gradstep_optimizer *optimizer, uint32_t threads) {
+    optimizer->held_threads = threads;
+    gradstep_thread_count_apply(optimizer);
+}

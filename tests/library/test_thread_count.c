@@ -1,0 +1,202 @@
+/* Optimizers that choose their threads, by a made-up clock. */
+#include "allocations.h"
+#include "model.h"
+#include "optimizer/team.h"
+#include "optimizer/thread_count.h"
+
+#include <stdatomic.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+enum { THREADS = 6, COUNT = 20000, STEPS = 120 };
+
+/* Time passes only in the team's work: `ns_on[n]` of it on n shares. */
+static struct {
+    bool is_in_use;
+    uint32_t last_shares;
+    uint64_t ns_on[THREADS + 1], now_ns, readings;
+} made_up;
+
+uint64_t real_clock_ns(void) __asm__("__real_gradstep_clock_ns");
+uint64_t made_up_clock_ns(void) __asm__("__wrap_gradstep_clock_ns");
+uint64_t made_up_clock_ns(void) {
+    if (!made_up.is_in_use) return real_clock_ns();
+    made_up.readings++;
+    return made_up.now_ns;
+}
+
+typedef void team_runner(uint32_t team, uint32_t shares, const team_work *work);
+team_runner real_team_run __asm__("__real_gradstep_team_run");
+team_runner timed_team_run __asm__("__wrap_gradstep_team_run");
+void timed_team_run(uint32_t team, uint32_t shares, const team_work *work) {
+    if (made_up.is_in_use) {
+        made_up.last_shares = shares;
+        made_up.now_ns += made_up.ns_on[shares];
+    }
+    real_team_run(team, shares, work);
+}
+
+static void make_fastest(uint32_t threads) {
+    for (uint32_t i = 1; i <= THREADS; i++) made_up.ns_on[i] = i == threads ? 10000 : 20000;
+}
+
+static model *open_held(const char *spec, const size_t *counts, size_t tensor_count) {
+    if (threads_granted(THREADS) < THREADS) skip();
+    gradstep_config config = config_from(spec);
+    config.threads = THREADS;
+    return model_open(&config, counts, tensor_count);
+}
+
+static model *open_choosing(const char *spec, const size_t *counts, size_t tensor_count) {
+    model *m = open_held(spec, counts, tensor_count);
+    gradstep_destroy(m->optimizer);
+    ASSERT_OK(gradstep_create(m->configs, m->tensors, tensor_count, &m->optimizer));
+    made_up.is_in_use = true;
+    made_up.readings = 0;
+    model_draw_grads(m, 0);
+    return m;
+}
+
+static void take_steps(model *m, int count) {
+    for (int i = 0; i < count; i++) ASSERT_OK(gradstep_step(m->optimizer));
+}
+
+static void count_range(void *ranges, size_t tensor, size_t begin, size_t count) {
+    (void)tensor, (void)begin, (void)count;
+    ++*(atomic_uint *)ranges;
+}
+
+TEST(info_and_visit_follow_the_fastest_count) {
+    static const uint32_t counts[] = {1, 2, 4, THREADS};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        model *m = open_choosing("adam", &(size_t){COUNT}, 1);
+        make_fastest(counts[i]);
+        assert_false(gradstep_thread_count_is_settled(m->optimizer));
+        take_steps(m, STEPS);
+        assert_true(gradstep_thread_count_is_settled(m->optimizer));
+        assert_int_equal(model_info(m).threads, counts[i]);
+        assert_int_equal(made_up.last_shares, counts[i]);
+        atomic_uint ranges = 0;
+        ASSERT_OK(gradstep_visit(m->optimizer, count_range, &ranges));
+        assert_int_equal(ranges, counts[i]);
+        model_close(m);
+    }
+}
+
+TEST(choosing_changes_no_bit_and_allocates_nothing) {
+    static const char spec[] = "adamw:lr=0.1,clip_norm=1,state=int8,average=0.9";
+    static const size_t counts[] = {5, COUNT, 1500};
+    model *held = open_held(spec, counts, 3), *m = open_choosing(spec, counts, 3);
+    make_fastest(2);
+    long calls = allocations.calls;
+    model_run(m, 1, STEPS);
+    assert_int_equal(allocations.calls, calls);
+    assert_int_equal(model_info(m).threads, 2);
+    model_run(held, 1, STEPS);
+    assert_int_equal(model_digest(m), model_digest(held));
+    model_close(held);
+    model_close(m);
+}
+
+TEST(steps_that_a_tensor_sits_out_have_their_own_choice) {
+    model *m = open_choosing("adam", (size_t[]){COUNT / 4, COUNT}, 2);
+    for (int step = 0; step < 2 * STEPS; step++) {
+        model_rest(m, 1, step % 2);
+        make_fastest(step % 2 ? 1 : 4);
+        take_steps(m, 1);
+    }
+    assert_int_equal(model_info(m).threads, 1);
+    model_rest(m, 1, false);
+    assert_int_equal(model_info(m).threads, 4);
+    model_close(m);
+}
+
+TEST(tiny_and_large_steps_read_no_clock) {
+    static const size_t counts[] = {256, 8 << 20};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        model *m = open_choosing("adagrad", &counts[i], 1);
+        take_steps(m, 1);
+        assert_int_equal(made_up.readings, 0);
+        assert_int_equal(model_info(m).threads, i == 0 ? 1 : THREADS);
+        model_close(m);
+    }
+}
+
+TEST(a_held_count_stays) {
+    model *m = open_choosing("adam", &(size_t){COUNT}, 1);
+    make_fastest(1);
+    gradstep_thread_count_hold(m->optimizer, 3);
+    take_steps(m, STEPS);
+    assert_int_equal(made_up.last_shares, 3);
+    assert_int_equal(model_info(m).threads, 3);
+    model_close(m);
+}
+
+/* The faster this shard is, the longer it waits for the others. */
+static int wait_for_shards(void *context, uint64_t *sums, size_t count) {
+    (void)context, (void)sums, (void)count;
+    made_up.now_ns += made_up.last_shares == 2 ? 1000000 : 0;
+    return 0;
+}
+
+TEST(the_wait_for_other_shards_does_not_count) {
+    model *m = open_choosing("adam:clip_norm=1", &(size_t){COUNT}, 1);
+    ASSERT_OK(gradstep_set_norm_exchange(m->optimizer, wait_for_shards, NULL));
+    make_fastest(2);
+    take_steps(m, STEPS);
+    assert_int_equal(model_info(m).threads, 2);
+    model_close(m);
+}
+
+#ifdef _OPENMP
+
+TEST(steps_that_can_have_no_threads_are_not_timed) {
+    model *m = open_choosing("adam", &(size_t){COUNT}, 1);
+    int host_levels = omp_get_max_active_levels();
+    omp_set_max_active_levels(0);
+    take_steps(m, STEPS);
+    omp_set_max_active_levels(host_levels);
+    assert_int_equal(made_up.readings, 0);
+    model_close(m);
+}
+
+/* Returns how many of the team had been in it before. */
+static int open_hosts_team(void) {
+    static _Thread_local bool has_been_here;
+    int known = 0;
+#pragma omp parallel num_threads(THREADS) reduction(+ : known)
+    {
+        known += has_been_here;
+        has_been_here = true;
+    }
+    return known;
+}
+
+TEST(a_smaller_count_ends_none_of_the_hosts_threads) {
+    model *m = open_choosing("adam", &(size_t){COUNT}, 1);
+    open_hosts_team();
+    make_fastest(2);
+    take_steps(m, STEPS);
+    assert_int_equal(open_hosts_team(), THREADS);
+    model_close(m);
+}
+
+#endif
+
+int run_thread_count(void) {
+    const struct CMUnitTest thread_count[] = {
+        cmocka_unit_test(info_and_visit_follow_the_fastest_count),
+        cmocka_unit_test(choosing_changes_no_bit_and_allocates_nothing),
+        cmocka_unit_test(steps_that_a_tensor_sits_out_have_their_own_choice),
+        cmocka_unit_test(tiny_and_large_steps_read_no_clock),
+        cmocka_unit_test(a_held_count_stays),
+        cmocka_unit_test(the_wait_for_other_shards_does_not_count),
+#ifdef _OPENMP
+        cmocka_unit_test(steps_that_can_have_no_threads_are_not_timed),
+        cmocka_unit_test(a_smaller_count_ends_none_of_the_hosts_threads),
+#endif
+    };
+    return cmocka_run_group_tests(thread_count, NULL, NULL);
+}

@@ -20,7 +20,8 @@ extern "C" {
 
 typedef enum {
     GRADSTEP_OK = 0,
-    GRADSTEP_NONFINITE = 1,          /* the step was taken, with bad gradients counted as zero */
+    GRADSTEP_NONFINITE = 1,          /* the step was taken, with bad gradients counted as zero, or
+                                        with a weight's copy held at its format's largest number */
     GRADSTEP_SKIPPED = 2,            /* a gradient was bad, so the step was not taken */
     GRADSTEP_ERROR_INVALID = -1,     /* a bad argument, spec or state */
     GRADSTEP_ERROR_UNSUPPORTED = -2, /* a variant that this CPU lacks */
@@ -33,6 +34,10 @@ const char *gradstep_last_error(void);
 
 /* The library's version, as "MAJOR.MINOR.PATCH". */
 const char *gradstep_version(void);
+
+/* Counts the changes to a step's arithmetic. Libraries with equal revisions give equal bits, and
+ * others may differ in the last ones. Release 1.0.0, which lacks this function, is revision 1. */
+unsigned gradstep_arithmetic_revision(void);
 
 /* ---- Configuration ---- */
 

@@ -5,21 +5,33 @@
 #include "gradstep.h"
 #include "rules/list.h"
 
+/* How a running average takes in a sample: it adds a part of the gap, sample - average, to
+ * whichever of the two has the larger share. So only one rounding falls at the result's own
+ * magnitude, and nothing cancels. */
+typedef struct {
+    float gap_share; /* the sample's share, less 1 if from_sample */
+    bool from_sample;
+} averaging;
+
+/* ema's weight until the element has had a good sample. */
+#define NO_AVERAGE (-0.0F)
+
 /* One step's numbers, worked out in double and rounded once. */
 typedef struct {
     float minus_lr, eps; /* Adam's bias corrections are folded into these two */
-    float beta1, one_minus_beta1, one_minus_beta2;
-    float beta1_odds;      /* lion: beta1 / (1 - beta1) */
-    float undamped_share;  /* heavy_ball: how much of the gradient enters m */
-    float sample_share;    /* ema: how much of the sample enters w */
-    uint32_t history_bits; /* ema: all ones, or zero while w holds no average yet */
-    float decoupled_decay; /* lr times weight_decay */
-    bool nesterov, eps_inside;
+    averaging by_beta1, by_beta2;
+    float beta1;
+    float beta1_odds;    /* lion: beta1 / (1 - beta1) */
+    float gain;          /* heavy_ball: where m settles under a gradient of 1 */
+    float first_history; /* ema: stands in for the old contents of w at the first step */
+    float minus_decay;   /* decoupled: the share of w that this step takes off */
+    bool nesterov, eps_inside, is_first_step;
 
     /* The extras, which only the general loops look at. */
     bool zero_grads;
-    float grad_scale, clip; /* apart, since their product can underflow */
-    float coupled_decay, average_share;
+    float grad_scale, clip; /* clip is 1, unless their product would underflow */
+    float coupled_decay;
+    averaging average;
     gradstep_format grads, weights, copy;
     uint64_t noise_key;
 } coefficients;
@@ -41,7 +53,12 @@ typedef struct {
     int8_t codes[TILE];
 } int8_tile;
 
-typedef enum { MOMENT_M, MOMENT_V } moment;
+/* The third is an m whose sign matters however small it gets. */
+typedef enum { MOMENT_M, MOMENT_V, MOMENT_M_KEEPING_SIGN } moment;
+
+static inline moment first_moment(unsigned traits) {
+    return traits & STEPS_BY_SIGN ? MOMENT_M_KEEPING_SIGN : MOMENT_M;
+}
 
 /* An exact sum of squared gradients, so its value doesn't depend on the order of the terms: digit i
  * counts units of 2^(32i + NORM_LOWEST_EXPONENT), and has room for 2^32 carries. */
@@ -50,7 +67,7 @@ typedef struct {
     uint64_t sums[NORM_SUMS];
 } norm_accumulator;
 
-/* Returns whether every gradient was good. */
+/* Returns whether every gradient was good, and every weight in the range of its copy. */
 typedef bool kernel(const coefficients *c, const piece *p);
 
 typedef struct {
@@ -100,6 +117,9 @@ static inline size_t offset_in_line(const void *address) {
 }
 
 static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+/* The golden ratio's fraction, in units of 2^-64. */
+#define GOLDEN_RATIO_BITS 0x9e3779b97f4a7c15U
 
 /* The finalizer of SplitMix64: each input bit flips about half of the output. */
 static inline uint64_t scramble(uint64_t x) {

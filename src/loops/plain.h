@@ -28,16 +28,25 @@ INLINE mask guarded_vector(rule_update *update, unsigned traits, const coefficie
 }
 
 /* Takes `stride` parameters at a time, a strip at most. Returns where it stopped: near the end, or
- * before a gradient that may be bad. */
+ * before a gradient that may be bad or an element that has no average yet. */
 INLINE size_t unguarded_loop(rule_update *update, unsigned traits, const coefficients *c,
                              const piece *p, size_t stride) {
+    if (traits & ONLY_AVERAGES && c->is_first_step) return 0;
     size_t at = 0;
     for (; at + stride <= p->count; at += stride) {
-        strip g;
+        strip g, w;
         strip_load(&g, p->grads, GRADSTEP_FORMAT_F32, at, stride);
-        if (!surely_good(&g, stride / LANES, traits)) break;
+        mask usual = surely_good(&g, stride / LANES);
+        if (traits & ONLY_AVERAGES) {
+            strip_load(&w, p->weights, GRADSTEP_FORMAT_F32, at, stride);
+            usual = mask_and(usual, all_have_averages(&w, stride / LANES));
+        }
+        if (!as_expected(usual)) break;
         FOR_EACH_VECTOR(i) {
-            lanes x = {.g = g.at[i], .good = mask_full(), .in_strip = (unsigned)i};
+            lanes x = {.g = g.at[i],
+                       .good = mask_full(),
+                       .in_strip = (unsigned)i,
+                       .surely_has_average = true};
             if (i * LANES < stride) plain_vector(update, traits, c, p, at + i * LANES, LANES, x);
         }
     }
@@ -49,12 +58,15 @@ INLINE bool plain_loop(rule_update *update, unsigned traits, const coefficients 
     /* No store can alias these copies, so they stay in registers. */
     const coefficients c = *shared;
     const piece p = *whole;
-    /* With only two streams, and past any L1, a cache line at a time measures up to 9% faster. */
+    /* With only two streams, and past any L1, a cache line at a time measures up to 9% faster.
+     * ema has too much to check for that. */
     enum { FLOATS_IN_L1 = 8192 };
-    bool by_lines = (size_t)STRIP > FLOATS_PER_LINE && !(traits & (KEEPS_M | KEEPS_V)) &&
-                    p.count > FLOATS_IN_L1;
-    size_t at = by_lines ? unguarded_loop(update, traits, &c, &p, FLOATS_PER_LINE)
-                         : unguarded_loop(update, traits, &c, &p, STRIP);
+    bool by_lines = (size_t)STRIP > FLOATS_PER_LINE &&
+                    !(traits & (KEEPS_M | KEEPS_V | ONLY_AVERAGES)) && p.count > FLOATS_IN_L1;
+    const coefficients usual = with_small_shares(c);
+    size_t at = !shares_are_small(&c, traits) ? unguarded_loop(update, traits, &c, &p, STRIP)
+                : by_lines ? unguarded_loop(update, traits, &usual, &p, FLOATS_PER_LINE)
+                           : unguarded_loop(update, traits, &usual, &p, STRIP);
     /* The last few vectors, or everything after a bad gradient. */
     mask good = mask_full();
     for (; at + LANES <= p.count; at += LANES)

@@ -10,8 +10,9 @@
 /* One vector of parameters: weight, gradient and the two moments. */
 typedef struct {
     vec w, g, m, v;
-    mask good;         /* where the gradient was usable; elsewhere g is zero */
-    unsigned in_strip; /* which of four vectors this is, for vec_sqrt */
+    mask good;               /* where the gradient was usable; elsewhere g is zero */
+    unsigned in_strip;       /* which of four vectors this is, for vec_sqrt */
+    bool surely_has_average; /* ema: the loop has seen to that, for every lane */
 } lanes;
 
 typedef void rule_update(const coefficients *c, lanes *x);
@@ -32,18 +33,34 @@ INLINE vec vec_with_sign(vec magnitude, vec sign) {
     return vec_from_bits(ivec_or(vec_bits(magnitude), vec_bits(vec_keep_bits(sign, SIGN_BIT))));
 }
 
-/* Not average + share * (sample - average), which cancels when the sample is the smaller. */
-INLINE vec moving_average(vec average, vec sample, float share) {
-    return vec_fma(vec_splat(share), sample, vec_fnma(vec_splat(share), average, average));
+/* kernel.h has the two forms, under `averaging`. */
+INLINE vec moving_average(vec average, vec sample, averaging how) {
+    average = vec_in_register(average);
+    vec gap = vec_sub(sample, average);
+    return vec_fma(vec_splat(how.gap_share), gap, how.from_sample ? sample : average);
+}
+
+/* The same for the sample g * g, which then costs no operation of its own. */
+INLINE vec moving_mean_square(vec average, vec g, averaging how) {
+    vec gap = vec_fms(g, g, average);
+    return vec_fma(vec_splat(how.gap_share), gap, how.from_sample ? vec_mul(g, g) : average);
+}
+
+/* Only a beta under 1/2, or the start of an average, gives a sample the larger share. All other
+ * steps have their own copy of the loop, in which no average has a choice to make. */
+INLINE bool shares_are_small(const coefficients *c, unsigned traits) {
+    bool has_large = (traits & TAKES_BETA1 && c->by_beta1.from_sample) |
+                     (traits & TAKES_BETA2 && c->by_beta2.from_sample);
+    return __builtin_expect(!has_large, true);
+}
+
+INLINE coefficients with_small_shares(coefficients c) {
+    c.by_beta1.from_sample = c.by_beta2.from_sample = false;
+    return c;
 }
 
 INLINE void descend(const coefficients *c, lanes *x, vec direction) {
     x->w = vec_fma(vec_splat(c->minus_lr), direction, x->w);
-}
-
-/* 1 - lr * decay would lose most of a small decay's digits in a float. */
-INLINE void decay_weights(const coefficients *c, lanes *x) {
-    x->w = vec_fnma(vec_splat(c->decoupled_decay), x->w, x->w);
 }
 
 INLINE vec root_plus_eps(const coefficients *c, const lanes *x) {

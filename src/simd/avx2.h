@@ -37,15 +37,20 @@ INLINE void vec_store(float *to, vec a, size_t count) {
     store_under_four(to + (count & 4), count & 4 ? _mm256_extractf128_ps(a, 1) : low, count & 3);
 }
 
+INLINE vec vec_in_register(vec a) {
+    __asm__("" : "+x"(a));
+    return a;
+}
+
 INLINE vec vec_splat(float a) { return _mm256_set1_ps(a); }
 INLINE vec vec_add(vec a, vec b) { return _mm256_add_ps(a, b); }
 INLINE vec vec_sub(vec a, vec b) { return _mm256_sub_ps(a, b); }
 INLINE vec vec_mul(vec a, vec b) { return _mm256_mul_ps(a, b); }
 INLINE vec vec_div(vec a, vec b) { return _mm256_div_ps(a, b); }
 INLINE vec vec_fma(vec a, vec b, vec c) { return _mm256_fmadd_ps(a, b, c); }
+INLINE vec vec_fms(vec a, vec b, vec c) { return _mm256_fmsub_ps(a, b, c); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return _mm256_fnmadd_ps(a, b, c); }
 INLINE vec vec_min(vec a, vec b) { return _mm256_min_ps(a, b); }
-INLINE vec vec_max(vec a, vec b) { return _mm256_max_ps(a, b); }
 
 INLINE vec vec_sign(vec a) {
     /* As integers, a magnitude of 1 or more picks the bits of 1.0, and zero picks none. */
@@ -90,6 +95,8 @@ INLINE ivec ivec_and(ivec a, ivec b) { return _mm256_and_si256(a, b); }
 INLINE ivec ivec_or(ivec a, ivec b) { return _mm256_or_si256(a, b); }
 INLINE ivec ivec_min(ivec a, ivec b) { return _mm256_min_epu32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return _mm256_max_epu32(a, b); }
+INLINE ivec ivec_min_signed(ivec a, ivec b) { return _mm256_min_epi32(a, b); }
+INLINE mask ivec_less_signed(ivec a, ivec b) { return vec_from_bits(_mm256_cmpgt_epi32(b, a)); }
 INLINE uint32_t ivec_largest(ivec a) {
     __m128i four = _mm_max_epu32(_mm256_castsi256_si128(a), _mm256_extracti128_si256(a, 1));
     __m128i two = _mm_max_epu32(four, _mm_unpackhi_epi64(four, four));

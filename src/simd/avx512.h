@@ -24,15 +24,17 @@ INLINE void vec_store(float *to, vec a, size_t count) {
         _mm512_mask_storeu_ps(to, first_lanes(count), a);
 }
 
+INLINE vec vec_in_register(vec a) { return a; }
+
 INLINE vec vec_splat(float a) { return _mm512_set1_ps(a); }
 INLINE vec vec_add(vec a, vec b) { return _mm512_add_ps(a, b); }
 INLINE vec vec_sub(vec a, vec b) { return _mm512_sub_ps(a, b); }
 INLINE vec vec_mul(vec a, vec b) { return _mm512_mul_ps(a, b); }
 INLINE vec vec_div(vec a, vec b) { return _mm512_div_ps(a, b); }
 INLINE vec vec_fma(vec a, vec b, vec c) { return _mm512_fmadd_ps(a, b, c); }
+INLINE vec vec_fms(vec a, vec b, vec c) { return _mm512_fmsub_ps(a, b, c); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return _mm512_fnmadd_ps(a, b, c); }
 INLINE vec vec_min(vec a, vec b) { return _mm512_min_ps(a, b); }
-INLINE vec vec_max(vec a, vec b) { return _mm512_max_ps(a, b); }
 
 INLINE vec vec_sign(vec a) {
     /* A digit for each class of number: A gives 1, 9 gives -1, and 1 gives the number itself. */
@@ -69,6 +71,8 @@ INLINE ivec ivec_and(ivec a, ivec b) { return _mm512_and_si512(a, b); }
 INLINE ivec ivec_or(ivec a, ivec b) { return _mm512_or_si512(a, b); }
 INLINE ivec ivec_min(ivec a, ivec b) { return _mm512_min_epu32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return _mm512_max_epu32(a, b); }
+INLINE ivec ivec_min_signed(ivec a, ivec b) { return _mm512_min_epi32(a, b); }
+INLINE mask ivec_less_signed(ivec a, ivec b) { return _mm512_cmplt_epi32_mask(a, b); }
 INLINE uint32_t ivec_largest(ivec a) { return _mm512_reduce_max_epu32(a); }
 INLINE ivec ivec_shift_left(ivec a, int bits) { return _mm512_slli_epi32(a, (unsigned)bits); }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return _mm512_srli_epi32(a, (unsigned)bits); }

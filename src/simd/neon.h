@@ -31,15 +31,17 @@ INLINE void vec_store(float *to, vec a, size_t count) {
     if (count > 2) vst1q_lane_f32(to + 2, a, 2);
 }
 
+INLINE vec vec_in_register(vec a) { return a; }
+
 INLINE vec vec_splat(float a) { return vdupq_n_f32(a); }
 INLINE vec vec_add(vec a, vec b) { return vaddq_f32(a, b); }
 INLINE vec vec_sub(vec a, vec b) { return vsubq_f32(a, b); }
 INLINE vec vec_mul(vec a, vec b) { return vmulq_f32(a, b); }
 INLINE vec vec_div(vec a, vec b) { return vdivq_f32(a, b); }
 INLINE vec vec_fma(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }
+INLINE vec vec_fms(vec a, vec b, vec c) { return vfmaq_f32(vnegq_f32(c), a, b); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return vfmsq_f32(c, a, b); }
 INLINE vec vec_min(vec a, vec b) { return vminnmq_f32(a, b); }
-INLINE vec vec_max(vec a, vec b) { return vmaxnmq_f32(a, b); }
 
 INLINE vec vec_sign(vec a) {
     vec unit = vbslq_f32(vdupq_n_u32(0x80000000), a, vec_splat(1));
@@ -77,6 +79,12 @@ INLINE ivec ivec_and(ivec a, ivec b) { return vandq_u32(a, b); }
 INLINE ivec ivec_or(ivec a, ivec b) { return vorrq_u32(a, b); }
 INLINE ivec ivec_min(ivec a, ivec b) { return vminq_u32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return vmaxq_u32(a, b); }
+INLINE ivec ivec_min_signed(ivec a, ivec b) {
+    return vreinterpretq_u32_s32(vminq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b)));
+}
+INLINE mask ivec_less_signed(ivec a, ivec b) {
+    return vcltq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b));
+}
 INLINE uint32_t ivec_largest(ivec a) { return vmaxvq_u32(a); }
 
 /* Operators, because the intrinsics for these take only a literal count. */

@@ -23,17 +23,20 @@ INLINE void vec_store(float *to, vec a, size_t count) {
     if (count) *to = a;
 }
 
+/* Gives a itself. Where it pays, this keeps the compiler from loading a again for each use. */
+INLINE vec vec_in_register(vec a) { return a; }
+
 INLINE vec vec_splat(float a) { return a; }
 INLINE vec vec_add(vec a, vec b) { return a + b; }
 INLINE vec vec_sub(vec a, vec b) { return a - b; }
 INLINE vec vec_mul(vec a, vec b) { return a * b; }
 INLINE vec vec_div(vec a, vec b) { return a / b; }
 INLINE vec vec_fma(vec a, vec b, vec c) { return fmaf(a, b, c); }
+INLINE vec vec_fms(vec a, vec b, vec c) { return fmaf(a, b, -c); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return fmaf(-a, b, c); }
 
-/* Both give b when a is NaN. */
+/* Gives b when a is NaN. */
 INLINE vec vec_min(vec a, vec b) { return a < b ? a : b; }
-INLINE vec vec_max(vec a, vec b) { return a > b ? a : b; }
 
 /* 1, -1, or a itself if that is zero; for an a that is neither NaN nor subnormal. */
 INLINE vec vec_sign(vec a) { return a != 0 ? copysignf(1, a) : a; }
@@ -77,6 +80,8 @@ INLINE ivec ivec_and(ivec a, ivec b) { return a & b; }
 INLINE ivec ivec_or(ivec a, ivec b) { return a | b; }
 INLINE ivec ivec_min(ivec a, ivec b) { return a < b ? a : b; }
 INLINE ivec ivec_max(ivec a, ivec b) { return a > b ? a : b; }
+INLINE ivec ivec_min_signed(ivec a, ivec b) { return (int32_t)a < (int32_t)b ? a : b; }
+INLINE mask ivec_less_signed(ivec a, ivec b) { return (int32_t)a < (int32_t)b; }
 INLINE uint32_t ivec_largest(ivec a) { return a; }
 INLINE ivec ivec_shift_left(ivec a, int bits) { return a << bits; }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return a >> bits; }

@@ -3,12 +3,32 @@
 #include "config/config.h"
 #include "config/schedule.h"
 
+#include <float.h>
 #include <math.h>
 
 /* The newest sample's share in an average that has `step` samples. */
 static double newest_share(double beta, gradstep_start start, uint64_t step) {
     if (start == GRADSTEP_START_CORRECTED) return (1 - beta) / (1 - power(beta, step));
     return start == GRADSTEP_START_FIRST && step == 1 ? 1 : 1 - beta;
+}
+
+static averaging averaging_with(double share) {
+    bool from_sample = share > 0.5;
+    return (averaging){(float)(from_sample ? share - 1 : share), from_sample};
+}
+
+/* The share of each weight that this step takes off, for a mean of `decay`. A decay of a few units
+ * in a weight's last place, or less, would be rounded the same way at every step, unless the rest
+ * of the step varies: it doesn't under lion, or a gradient of zero. So such a decay varies itself,
+ * evenly over four to eight units. If it is too small for that, only some steps take one. */
+static double varied_decay(double decay, uint64_t step) {
+    const double large_enough = 0x1p-17, spread = 0x1p-21;
+    if (decay >= large_enough) return decay;
+    /* Multiples of the golden ratio cover 0 to 1 evenly, over any run of steps. */
+    double place = (double)(step * GOLDEN_RATIO_BITS) * 0x1p-64;
+    if (decay >= spread / 2) return decay + spread * (0.5 - place);
+    double share_of_steps = decay / (spread / 2);
+    return place < share_of_steps ? spread * (1 - place / share_of_steps) : 0;
 }
 
 static bool is_plain(const gradstep_config *config, const coefficients *c) {
@@ -26,10 +46,10 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
         .minus_lr = (float)-lr,
         .eps = (float)config->eps,
         .beta1 = (float)config->beta1,
-        .one_minus_beta1 = (float)(1 - config->beta1),
-        .one_minus_beta2 = (float)(1 - config->beta2),
-        .undamped_share = step.tensor == 1 ? 1 : (float)(1 - config->dampening),
-        .history_bits = step.tensor == 1 ? 0 : UINT32_MAX,
+        .by_beta1 = averaging_with(1 - config->beta1),
+        .by_beta2 = averaging_with(1 - config->beta2),
+        .first_history = config->start == GRADSTEP_START_ZERO ? 0 : NO_AVERAGE,
+        .is_first_step = step.tensor == 1,
         .nesterov = config->nesterov,
         .eps_inside = config->eps_inside,
         .zero_grads = config->zero_grads,
@@ -40,6 +60,10 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
         .copy = config->copy,
     };
 
+    if (fabs(config->grad_scale * clip) >= FLT_MIN) {
+        c->grad_scale = (float)(config->grad_scale * clip);
+        c->clip = 1;
+    }
     if (traits & CORRECTS_BIAS) {
         /* m/a / (sqrt(v/b) + eps) = sqrt(b)/a * m / (sqrt(v) + eps * sqrt(b)) */
         double root = sqrt(1 - power(config->beta2, step.tensor));
@@ -47,16 +71,21 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
         c->eps = (float)(config->eps * root);
     }
     if (config->rule == GRADSTEP_LION) c->beta1_odds = (float)(config->beta1 / (1 - config->beta1));
+    if (config->rule == GRADSTEP_HEAVY_BALL) {
+        /* Its m starts as the first gradient. */
+        c->gain = step.tensor == 1 ? 1 : (float)((1 - config->dampening) / (1 - config->beta1));
+        if (step.tensor == 1) c->by_beta1 = averaging_with(1);
+    }
     if (rounds_stochastically(config))
         c->noise_key = scramble(scramble(config->seed + 1) + step.tensor);
     if (traits & DECOUPLES_DECAY)
-        c->decoupled_decay = (float)(lr * config->weight_decay);
+        c->minus_decay = (float)-varied_decay(lr * config->weight_decay, step.tensor);
     else
         c->coupled_decay = (float)config->weight_decay;
     if (traits & ONLY_AVERAGES)
-        c->sample_share = (float)newest_share(config->beta1, config->start, step.tensor);
+        c->by_beta1 = averaging_with(newest_share(config->beta1, config->start, step.tensor));
     if (config->average != 0)
-        c->average_share = (float)newest_share(config->average, config->start, step.tensor);
+        c->average = averaging_with(newest_share(config->average, config->start, step.tensor));
 
     const rule_kernels *rule = &kernels->rules[config->rule];
     out->state = config->state;

@@ -36,13 +36,15 @@ static gradstep_status step_once(const gradstep_config *config, gradstep_tensor 
     gradstep_state state;
     tensor.count = ALL;
     assert_int_equal(gradstep_state_init(&state, config, ALL), GRADSTEP_OK);
+    state.steps = state.optimizer_steps = 1;
     return gradstep_update(config, &tensor, &state, 0, ALL);
 }
 
-/* ema keeps a weight, bit for bit, where its sample is bad, and else takes the first sample. */
+/* After its first step, this keeps a weight's bits where the sample is bad, and else takes the
+ * sample. */
 static gradstep_config ema_on(gradstep_variant variant) {
     gradstep_config config;
-    assert_int_equal(gradstep_config_parse(&config, "ema:start=first"), GRADSTEP_OK);
+    assert_int_equal(gradstep_config_parse(&config, "ema:beta=0"), GRADSTEP_OK);
     config.variant = variant;
     return config;
 }
@@ -95,6 +97,8 @@ static void check_copy_of_floats(gradstep_config config, gradstep_format format)
         if (lost_in_emulation(&config, format, floats[i])) continue;
         uint16_t expected;
         reference_write(format, &expected, 0, floats[i]);
+        /* The largest finite number comes just before infinity. */
+        if (isfinite(floats[i]) && isinf(widen(format, expected))) expected--;
         if (isnan(floats[i]) ? !isnan(widen(format, halves[i])) : halves[i] != expected)
             fail_msg("%s copies %a as 0x%04x, not 0x%04x", gradstep_variant_name(config.variant),
                      (double)floats[i], halves[i], expected);

@@ -10,7 +10,7 @@ small=(--rule adam --size 1K --threads 1 --variant auto)
 test_checksums_are_the_same_on_every_machine_variant_and_team() {
     expect 0 --rule adam --rule adamw:clip_norm=1,state=int8,weights=bf16 --model mlp \
         --variant scalar,auto --threads 1,3 --data clean,unaligned --out r.csv
-    same "$(distinct r.csv checksum)" "x53576f5dee2afdbb x9ac1e367c2873971"
+    same "$(distinct r.csv checksum)" "xc3179d32a17afce0 xcaaf5a5d5621fc2a"
     same "$(distinct r.csv workload)" "mlp mlp+unaligned"
     same "$(distinct r.csv bytes_per_param)" "28 16.25"
 }
@@ -20,7 +20,7 @@ test_a_row_says_what_was_run() {
         --data subnormal --machine =1+1 --benchmark_min_time=1x --out -
     for column in machine:"'=1+1" rule:adam options:lr=0.5 variant:scalar threads:1 ranks:1 \
         pin:spread cold:1 workload:flat+subnormal params:1536 working_set_bytes:24576 \
-        repetitions:2 host_ns_per_param:- "emulated:$((${#wrapper[@]} > 0))"; do
+        repetitions:2 arithmetic:2 host_ns_per_param:- "emulated:$((${#wrapper[@]} > 0))"; do
         same "$(cells out "${column%%:*}")" "${column#*:}"
     done
     awk "BEGIN { ns = $(cells out ns_per_param); moved = ns * $(cells out gb_per_s)
@@ -173,6 +173,11 @@ test_ctrl_c_keeps_the_rows_so_far() {
     cp r.csv kept
     FAULT=interrupt expect 1 --rule sgd --size 2K --plugin "$plugin" --out r.csv
     cmp r.csv kept
+}
+
+test_a_second_ctrl_c_stops_a_hung_plugin() {
+    launcher=(timeout --signal=KILL 60)
+    FAULT=hang expect 130 "${small[@]}" --plugin "$plugin" --out r.csv
 }
 
 test_google_benchmark_flags_work() {

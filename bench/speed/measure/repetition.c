@@ -72,6 +72,25 @@ static uint64_t steps_in_min_time(stepper *steps) {
     }
 }
 
+static uint64_t steps_in_repetition(stepper *steps) {
+    uint64_t fixed = steps->bed->asked->fixed_steps;
+    return fixed ? fixed : steps_in_min_time(steps);
+}
+
+uint32_t repetition_settle(test_bed *bed, const runner *own) {
+    enum { READINGS = 7 };
+    stepper steps = {.bed = bed, .own = own};
+    while (!runner_is_settled(own) && !ranks_any(steps.has_failed)) take_steps(&steps, 1);
+    /* One interruption can mislead the library for a while, and must not decide a whole row. */
+    uint64_t count = steps_in_repetition(&steps);
+    double chosen[READINGS];
+    for (size_t i = 0; i < READINGS; i++) {
+        take_steps(&steps, count);
+        chosen[i] = runner_info(own).threads;
+    }
+    return (uint32_t)ranks_max(statistics_median(chosen, READINGS).value);
+}
+
 typedef struct {
     double wall_seconds, cpu_seconds;
     long preemptions;
@@ -114,8 +133,7 @@ static sample time_repetition(stepper *steps, const bench_case *one) {
 
 bool repetition_run(test_bed *bed, bench_case *one, const runner *own) {
     stepper steps = {.bed = bed, .own = own};
-    if (one->steps == 0) one->steps = bed->asked->fixed_steps;
-    if (one->steps == 0) one->steps = steps_in_min_time(&steps);
+    if (one->steps == 0) one->steps = steps_in_repetition(&steps);
     sample taken = time_repetition(&steps, one);
     /* A short one has a fair chance of keeping its CPUs the second time. */
     if (taken.is_preempted && one->steps > 1) taken = time_repetition(&steps, one);

@@ -12,6 +12,7 @@ typedef struct {
     gradstep_config config; /* with the threads that the team really has */
     runner *runners;        /* one for each case */
     bool grads_may_be_clipped;
+    bool has_touched_buffers; /* before it was known which threads should */
 } round_state;
 
 static runner *runner_of(const round_state *at, const bench_case *one) {
@@ -23,6 +24,28 @@ static void retire(round_state *at, bench_case *one, gradstep_plugin_status stat
     contest_retire(at->bed.in, one,
                    status == GRADSTEP_PLUGIN_DECLINED ? CASE_DECLINED : CASE_FAILED, reason);
     runner_stop(runner_of(at, one));
+}
+
+static void fill_buffers(round_state *at) {
+    pattern weights;
+    inputs_weights(&weights, at->config.weights);
+    inputs_grads(&at->bed.grads, at->config.grads, 0, 1);
+    if (at->bed.in->data == DATA_SUBNORMAL) inputs_make_subnormal(&at->bed.grads);
+    inputs_fill_weights(&at->bed.buffers, &weights);
+    inputs_fill_grads(&at->bed.buffers, &at->bed.grads);
+}
+
+/* The library chooses once for a case, and its later optimizers are held to that. */
+static void fix_threads(round_state *at, bench_case *one) {
+    const runner *own = runner_of(at, one);
+    if (one->threads_used == 0 && !runner_is_settled(own)) {
+        at->bed.buffers.threads = (uint32_t)ranks_max(runner_info(own).threads);
+        fill_buffers(at);
+        at->has_touched_buffers = true;
+        one->threads_used = repetition_settle(&at->bed, own);
+    }
+    if (one->threads_used == 0) one->threads_used = (uint32_t)ranks_max(runner_info(own).threads);
+    runner_hold_threads(own, one->threads_used);
 }
 
 /* False if one of our own can't start, which only a lack of memory causes. */
@@ -39,7 +62,7 @@ static bool start_case(round_state *at, bench_case *one) {
     at->grads_may_be_clipped |= is_plugin && at->bed.in->flow.measures_norm;
 
     if (status == GRADSTEP_PLUGIN_OK)
-        one->threads_used = (uint32_t)ranks_max(runner_info(own).threads);
+        fix_threads(at, one);
     else if (is_plugin)
         retire(at, one, status, runner_error(own));
     return status == GRADSTEP_PLUGIN_OK || is_plugin;
@@ -100,25 +123,30 @@ static void add_ceilings(contest *in) {
     }
 }
 
-static void fill_buffers(round_state *at) {
-    pattern weights;
-    inputs_weights(&weights, at->config.weights);
-    inputs_grads(&at->bed.grads, at->config.grads, 0, 1);
-    if (at->bed.in->data == DATA_SUBNORMAL) inputs_make_subnormal(&at->bed.grads);
-    inputs_fill_weights(&at->bed.buffers, &weights);
-    inputs_fill_grads(&at->bed.buffers, &at->bed.grads);
-}
-
 /* The variants come first, as they tell which threads should be the first to touch the buffers. */
-static bool set_up(round_state *at) {
+static bool open_buffers(round_state *at) {
     contest *in = at->bed.in;
     bool has_memory =
         buffers_open(&at->bed.buffers, in->workload, &in->config, in->data == DATA_UNALIGNED);
-    if (at->bed.asked->cold)
-        has_memory &= evictor_open(&at->bed.other_data, contest_evicted_bytes(in) / ranks_count(),
-                                   at->config.threads);
     at->bed.buffers.threads = at->config.threads;
-    if (ranks_any(!has_memory) || !start_cases(at, CONTENDER_VARIANT)) return false;
+    return !ranks_any(!has_memory) && start_cases(at, CONTENDER_VARIANT);
+}
+
+static void close_buffers(round_state *at) {
+    FOR_EACH_CASE(one, at->bed.in) runner_stop(runner_of(at, one));
+    buffers_close(&at->bed.buffers);
+}
+
+static bool set_up(round_state *at) {
+    contest *in = at->bed.in;
+    bool has_memory = !at->bed.asked->cold ||
+                      evictor_open(&at->bed.other_data, contest_evicted_bytes(in) / ranks_count(),
+                                   at->config.threads);
+    if (ranks_any(!has_memory) || !open_buffers(at)) return false;
+    if (at->has_touched_buffers) {
+        close_buffers(at);
+        if (!open_buffers(at)) return false;
+    }
     if (in->rounds == 0) check_cases(at);
     fill_buffers(at);
     start_cases(at, CONTENDER_PLUGIN);
@@ -138,9 +166,8 @@ bool rounds_run(contest *in, uint32_t rounds, const options *asked, const machin
     if (!has_memory && ranks_index() == 0)
         cli_error("out of memory for %s at %s, so the run ends", in->spec, in->workload->label);
 
-    FOR_EACH_CASE(one, in) runner_stop(runner_of(&at, one));
+    close_buffers(&at);
     evictor_close(&at.bed.other_data);
-    buffers_close(&at.bed.buffers);
     free(at.runners);
     return has_memory;
 }

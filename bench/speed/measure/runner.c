@@ -4,6 +4,7 @@
 
 #include "cli.h"
 #include "machine/ranks.h"
+#include "optimizer/thread_count.h"
 #include "progress.h"
 #include "traffic.h"
 
@@ -80,6 +81,15 @@ gradstep_info runner_info(const runner *own) {
     gradstep_info info = {.threads = own->config.threads};
     if (own->who.kind == CONTENDER_VARIANT) gradstep_get_info(own->optimizer, 0, &info);
     return info;
+}
+
+bool runner_is_settled(const runner *own) {
+    return !ranks_any(own->who.kind == CONTENDER_VARIANT &&
+                      !gradstep_thread_count_is_settled(own->optimizer));
+}
+
+void runner_hold_threads(const runner *own, uint32_t threads) {
+    if (own->who.kind == CONTENDER_VARIANT) gradstep_thread_count_hold(own->optimizer, threads);
 }
 
 const float *runner_average(const runner *own, size_t tensor, size_t count, float **copy) {

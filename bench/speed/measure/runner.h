@@ -24,6 +24,12 @@ const char *runner_error(const runner *own);
 /* On this rank. Of a plugin only `threads` is known: it is taken to use all that it may. */
 gradstep_info runner_info(const runner *own);
 
+/* False while the library, on any rank, has thread counts left to time. All ranks call this. */
+bool runner_is_settled(const runner *own);
+
+/* Keeps the library to one thread count, so that a row's times and its ceiling all share it. */
+void runner_hold_threads(const runner *own, uint32_t threads);
+
 /* A tensor's running average, or NULL. A plugin's is read into *copy, which the caller frees. */
 const float *runner_average(const runner *own, size_t tensor, size_t count, float **copy);
 

@@ -30,6 +30,7 @@ static void change_to(choice *among, uint32_t next) {
     among->running = next;
     among->warm_up = WARM_UP_STEPS;
     among->warm_up_ns = 0;
+    among->fastest_ns = UINT64_MAX;
     among->look = (tally){0};
     among->stride = 1;
 }
@@ -39,15 +40,29 @@ void gradstep_choice_start(choice *among, uint32_t count) {
     change_to(among, among->best);
 }
 
-/* `spent` is what the loser took for steps that the best could have had. */
+/* The wait that makes up for steps which the best could have taken. */
+static uint64_t wait_for(const choice *among, tally spent) {
+    uint64_t lost_ns = spent.ns - at_most(spent.ns, spent.steps * mean_ns(among->recent));
+    return lost_ns * WAIT_PER_LOSS * (among->count - 1);
+}
+
 static void put_off(choice *among, uint32_t loser, uint64_t step_ns, tally spent) {
-    uint64_t best_ns = mean_ns(among->recent);
-    uint64_t lost_ns = spent.ns - at_most(spent.ns, spent.steps * best_ns);
-    uint64_t enough_ns = at_least(lost_ns * WAIT_PER_LOSS * (among->count - 1), STEADY_WAIT_NS);
     candidate *own = &among->candidates[loser];
+    uint64_t grown_ns = WAIT_GROWTH * at_least(own->wait_ns, LOOK_STEPS * mean_ns(among->recent));
     own->step_ns = step_ns;
-    own->wait_ns = at_most(WAIT_GROWTH * at_least(own->wait_ns, LOOK_STEPS * best_ns), enough_ns);
+    own->wait_ns = at_most(grown_ns, at_least(wait_for(among, spent), STEADY_WAIT_NS));
     own->due_ns = among->elapsed_ns + own->wait_ns;
+}
+
+static void end_lost_look(choice *among) {
+    uint64_t steps = among->look.steps + WARM_UP_STEPS;
+    /* No stall explains the fastest step of a safer candidate, so that loss needs no stages. */
+    uint64_t *wait_ns = &among->candidates[among->running].wait_ns;
+    if (among->running < among->best)
+        *wait_ns = at_least(*wait_ns, wait_for(among, (tally){steps * among->fastest_ns, steps}));
+    put_off(among, among->running, mean_ns(among->look),
+            (tally){among->look.ns + among->warm_up_ns, steps});
+    change_to(among, among->best);
 }
 
 static void record_look(choice *among, uint64_t step_ns) {
@@ -61,9 +76,7 @@ static void record_look(choice *among, uint64_t step_ns) {
         put_off(among, among->best, best_ns, of_loser);
         among->best = among->running;
     } else {
-        put_off(among, among->running, mean_ns(look),
-                (tally){look.ns + among->warm_up_ns, look.steps + WARM_UP_STEPS});
-        change_to(among, among->best);
+        end_lost_look(among);
     }
 }
 
@@ -93,6 +106,7 @@ static void record_best(choice *among, uint64_t step_ns) {
 void gradstep_choice_record(choice *among, uint64_t step_ns) {
     step_ns = at_least(step_ns, 1); /* a coarse clock may not have moved */
     among->elapsed_ns += step_ns * among->stride;
+    among->fastest_ns = at_most(among->fastest_ns, step_ns);
     if (among->warm_up > 0) {
         among->warm_up--;
         among->warm_up_ns += step_ns;

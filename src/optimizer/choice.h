@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MOST_CANDIDATES = 13 };
+enum { MOST_CANDIDATES = 15 };
 
 typedef struct {
     uint64_t ns, steps;
@@ -22,11 +22,11 @@ typedef struct {
 typedef struct {
     uint32_t best, running; /* the next step is to use `running`, which differs during a look */
     uint32_t count;
-    uint32_t stride, countdown; /* one step in `stride` is timed */
-    uint32_t warm_up;           /* steps still to pass before times count */
-    uint64_t elapsed_ns;        /* in all steps */
-    uint64_t warm_up_ns;        /* of this look */
-    tally recent, look;         /* the best's steps, and this look's */
+    uint32_t stride, countdown;      /* one step in `stride` is timed */
+    uint32_t warm_up;                /* steps still to pass before times count */
+    uint64_t elapsed_ns;             /* in all steps */
+    uint64_t warm_up_ns, fastest_ns; /* of this look */
+    tally recent, look;              /* the best's steps, and this look's */
     candidate candidates[MOST_CANDIDATES];
 } choice;
 

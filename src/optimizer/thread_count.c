@@ -10,8 +10,9 @@
 enum {
     /* 32 KiB of traffic takes no longer than starting and joining another core. */
     SMALLEST_SHARE = 15,
-    /* 256 MiB dwarfs the start of any team, and belongs with the threads that first touched it. */
-    LARGE_STEP = 28,
+    /* 1 GiB outlasts several of a busy machine's time slices, and stays with the threads that first
+     * touched its pages. */
+    LARGE_STEP = 30,
     MEASURED_SIZES = LARGE_STEP - SMALLEST_SHARE - 1
 };
 _Static_assert(MEASURED_SIZES + 1 <= MOST_CANDIDATES, "each size can have one candidate more");

@@ -102,6 +102,13 @@ TEST(of_384_threads_a_model_gets_as_many_as_pay) {
     expect_choice(&large, 9);
 }
 
+TEST(far_too_few_threads_get_no_second_look_soon) {
+    machine host = with_384_threads(50 * ms, 10 * us, 10);
+    user own = start_on(&host, 1);
+    while (!gradstep_choice_is_settled(&own.among)) take_step(&own, &host);
+    ASSERT_BELOW(run_for(&own, &host, 5 * second, 9), 1.005);
+}
+
 TEST(a_tie_changes_nothing) {
     expect_choice(&(machine){2, {100 * us, 101 * us}, .noise_percent = 1}, 1);
 }
@@ -154,6 +161,7 @@ int run_choice(void) {
         cmocka_unit_test(the_fastest_is_found_in_the_first_steps_and_later_looks_cost_little),
         cmocka_unit_test(the_cost_of_a_change_is_not_held_against_a_candidate),
         cmocka_unit_test(of_384_threads_a_model_gets_as_many_as_pay),
+        cmocka_unit_test(far_too_few_threads_get_no_second_look_soon),
         cmocka_unit_test(a_tie_changes_nothing),
         cmocka_unit_test(short_steps_are_seldom_timed),
         cmocka_unit_test(a_busy_machine_gets_one_thread),

@@ -114,7 +114,7 @@ TEST(steps_that_a_tensor_sits_out_have_their_own_choice) {
 }
 
 TEST(tiny_and_large_steps_read_no_clock) {
-    static const size_t counts[] = {256, 8 << 20};
+    static const size_t counts[] = {256, 26 << 20};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         model *m = open_choosing("adagrad", &counts[i], 1);
         take_steps(m, 1);

@@ -126,7 +126,7 @@ static void print_row(FILE *table, const train_options *options, const trial *on
         gave_way |= one->runs[i].gave_way;
     }
     if (skipped > 0) fprintf(table, " (%" PRIu64 " steps skipped)", skipped);
-    if (gave_way) fputs(" (on one thread: the CPUs were busy)", table);
+    if (gave_way) fputs(" (one thread was faster)", table);
     fprintf(table, "%s\n", note_on_seeds(options, one).text);
     fflush(table);
 }

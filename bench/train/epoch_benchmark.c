@@ -4,7 +4,6 @@
 
 #include "blas.h"
 #include "cli.h"
-#include "cpu_watch.h"
 #include "progress.h"
 #include "statistics.h"
 #include "training.h"
@@ -52,8 +51,6 @@ static bool meets_target(training_setup *setup, const char *text) {
         epochs[round] = result.epochs[0].seconds;
         free(result.epochs);
         int count = (int)data->train.count;
-        /* The run may have left them off. */
-        cpu_watch_allow_threads(true);
         blas_use_threads((int)setup->net->threads);
         products[round] = time_products(count, (int)data->pixels_per_image, HIDDEN, false) +
                           time_products(count, HIDDEN, (int)data->classes, true);

@@ -7,7 +7,6 @@ training = declare_dependency(
   link_with: static_library(
     'training',
     'blas.c',
-    'cpu_watch.c',
     'dataset.c',
     'generated.c',
     idx_source,
@@ -16,6 +15,7 @@ training = declare_dependency(
     'spec.c',
     'studies.c',
     'surfaces.c',
+    'threading.c',
     'training.c',
     dependencies: training_needs,
     build_by_default: false,

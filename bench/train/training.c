@@ -5,9 +5,9 @@
 
 #include "blas.h"
 #include "cli.h"
-#include "cpu_watch.h"
 #include "interrupt.h"
 #include "progress.h"
+#include "threading.h"
 
 enum { FOR_WEIGHTS, FOR_SHUFFLING };
 enum { TARGET_CHECKS_PER_EPOCH = 4 };
@@ -19,7 +19,7 @@ typedef struct {
     parameters model;
     uint32_t *order;
     random_stream shuffling;
-    cpu_watch watch;
+    threading threads;
     double seconds, worst_batch_loss;
     training_result result;
 } trainer;
@@ -53,14 +53,15 @@ static double take_steps(trainer *run, size_t first, size_t end) {
         if (run->result.interrupted) return NAN;
         size_t begin = step * run->batch;
         size_t count = set->count - begin < run->batch ? set->count - begin : run->batch;
+        threading_begin_step(&run->threads);
         double loss = network_gradient(run->setup->net, run->model.weights, set, run->order + begin,
                                        count, run->model.grads);
         if (!isfinite(loss) || !parameters_step(&run->model)) return NAN;
+        threading_end_step(&run->threads);
         if (loss > run->worst_batch_loss) run->worst_batch_loss = loss;
         total += loss * (double)count;
         run->result.steps++;
         show_progress(run);
-        if (run->setup->adapts_threads) cpu_watch_check(&run->watch);
     }
     return total;
 }
@@ -116,12 +117,6 @@ static bool has_collapsed(const trainer *run, double last_loss) {
            last_loss > 0.98 * loss_of_guessing(run);
 }
 
-/* Where the library steps on one thread, a threaded network would send its weights between cores at
- * every step, which only a large batch makes up for. */
-static bool threads_pay(const trainer *run) {
-    return parameters_info(&run->model).threads > 1 || run->batch >= 256;
-}
-
 static parameters initial_model(const network *net, const gradstep_config *config, uint64_t seed) {
     random_stream random = random_start(seed, FOR_WEIGHTS);
     float *weights = network_initial_weights(net, &random);
@@ -145,12 +140,9 @@ training_result training_run(training_setup *setup, const spec *rule, size_t bat
                                 .epochs_to_target = NAN};
     gradstep_config config = result->config;
     if (config.threads == 0) config.threads = setup->net->threads;
-    cpu_watch_allow_threads(true);
     run.model = initial_model(setup->net, &config, seed);
     if (setup->runs_done == 0) blas_require_room(setup->net->threads);
-    bool alone = setup->adapts_threads && !threads_pay(&run);
-    cpu_watch_allow_threads(!alone);
-    run.watch = cpu_watch_start(alone ? 1 : setup->net->threads);
+    run.threads = threading_start(setup->adapts_threads && setup->net->threads > 1);
 
     double loss = 0;
     while (result->epoch_count < setup->epochs && !is_hopeless(&run, loss)) {
@@ -160,7 +152,7 @@ training_result training_run(training_setup *setup, const spec *rule, size_t bat
     gradstep_info info = parameters_info(&run.model);
     result->diverged = is_hopeless(&run, loss) || has_collapsed(&run, loss);
     result->skipped_steps = result->steps > info.steps ? result->steps - info.steps : 0;
-    result->gave_way = run.watch.gave_way;
+    result->gave_way = threading_end(&run.threads);
     result->state_bytes = info.state_bytes;
     setup->runs_done++;
 

@@ -9,9 +9,9 @@
 #include <cmocka.h>
 
 #include "cli.h"
-#include "cpu_watch.h"
 #include "reference.h"
 #include "surfaces.h"
+#include "threading.h"
 #include "training.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -280,7 +280,15 @@ static void the_target_is_timed_only_when_reached(void **state) {
     assert_true(isnan(train(f, "sgd:lr=0", 5, 1).run.seconds_to_target));
 }
 
-static void idle_threads_give_way_and_the_gradient_keeps_its_bits(void **state) {
+static int threads_in_a_region(void) {
+    int threads = 0;
+#pragma omp parallel num_threads(2) reduction(+ : threads)
+    threads++;
+    return threads;
+}
+
+static void slower_threads_give_way_and_the_gradient_keeps_its_bits(void **state) {
+    int threads_at_first = threads_in_a_region();
     fixture *f = *state;
     f->net.threads = 3;
     random_stream random = random_start(1, 0);
@@ -291,18 +299,15 @@ static void idle_threads_give_way_and_the_gradient_keeps_its_bits(void **state) 
           *grads = cli_allocate(2 * length, sizeof *grads);
     network_gradient(&f->net, weights, &f->data.train, batch, COUNT_OF(batch), grads);
 
-    cpu_watch watch = cpu_watch_start(3);
-    watch.wall_seconds -= 100;
-    cpu_watch_check(&watch);
-    assert_true(watch.gave_way);
+    threading threads = threading_start(true);
+    while (threads.among.best != ALONE)
+        gradstep_choice_record(&threads.among, threads.among.running == ALONE ? 1000 : 2000);
+    threading_begin_step(&threads);
+    assert_int_equal(threads_in_a_region(), 1);
     network_gradient(&f->net, weights, &f->data.train, batch, COUNT_OF(batch), grads + length);
     assert_memory_equal(grads, grads + length, length * sizeof *grads);
-
-    watch = cpu_watch_start(3);
-    watch.wall_seconds -= 100;
-    watch.cpu_seconds -= 300;
-    cpu_watch_check(&watch);
-    assert_false(watch.gave_way);
+    assert_true(threading_end(&threads));
+    assert_int_equal(threads_in_a_region(), threads_at_first);
     free(weights);
     free(grads);
 }
@@ -386,7 +391,7 @@ int main(void) {
         WITH_NETWORK(schedules_span_an_epoch_or_the_run),
         WITH_NETWORK(overflow_and_collapse_are_divergence),
         WITH_NETWORK(the_target_is_timed_only_when_reached),
-        WITH_NETWORK(idle_threads_give_way_and_the_gradient_keeps_its_bits),
+        WITH_NETWORK(slower_threads_give_way_and_the_gradient_keeps_its_bits),
         cmocka_unit_test(surface_gradients_match_finite_differences),
         cmocka_unit_test(momentum_and_rmsprop_damp_the_zig_zag),
         cmocka_unit_test(plain_descent_lingers_on_plateaus_and_in_local_minima),

@@ -1,6 +1,6 @@
 #include "threading.h"
 
-#include "optimizer/clock.h"
+#include "platform.h"
 
 /* This holds for every parallel region of the program, the library's too. */
 #ifdef _OPENMP
@@ -21,11 +21,12 @@ void threading_begin_step(threading *run) {
     allow_threads(run->among.running == THREADED);
     run->steps[run->among.running]++;
     run->is_timed = choice_wants_time(&run->among);
-    if (run->is_timed) run->start_ns = gradstep_clock_ns();
+    if (run->is_timed) run->start_ns = gradstep_platform_clock_ns();
 }
 
 void threading_end_step(threading *run) {
-    if (run->is_timed) gradstep_choice_record(&run->among, gradstep_clock_ns() - run->start_ns);
+    if (run->is_timed)
+        gradstep_choice_record(&run->among, gradstep_platform_clock_ns() - run->start_ns);
 }
 
 bool threading_end(const threading *run) {

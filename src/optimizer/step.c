@@ -1,9 +1,9 @@
 /* One step: measure the gradients' norm if the config needs it, then update, in one region. */
 #include "config/config.h"
-#include "optimizer/clock.h"
 #include "optimizer/shares.h"
 #include "optimizer/team.h"
 #include "optimizer/thread_count.h"
+#include "platform.h"
 #include "simd/float_mode.h"
 #include "tensor/kernel_call.h"
 
@@ -42,10 +42,10 @@ static void exchange_squares(void *context) {
     step_context *work = context;
     uint64_t sums[NORM_SUMS];
     for (size_t i = 0; i < NORM_SUMS; i++) sums[i] = work->squares[i];
-    uint64_t start_ns = work->is_timed ? gradstep_clock_ns() : 0;
+    uint64_t start_ns = work->is_timed ? gradstep_platform_clock_ns() : 0;
     work->exchange_status =
         work->optimizer->exchange(work->optimizer->exchange_context, sums, NORM_SUMS);
-    if (work->is_timed) work->exchange_ns = gradstep_clock_ns() - start_ns;
+    if (work->is_timed) work->exchange_ns = gradstep_platform_clock_ns() - start_ns;
     for (size_t i = 0; i < NORM_SUMS; i++) work->squares[i] = sums[i];
 }
 
@@ -139,7 +139,7 @@ gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
     for (size_t i = 0; measures && i < NORM_SUMS; i++) atomic_init(&squares[i], 0);
     step_context work = {
         .optimizer = optimizer, .squares = squares, .is_timed = is_to_be_timed(optimizer)};
-    uint64_t start_ns = work.is_timed ? gradstep_clock_ns() : 0;
+    uint64_t start_ns = work.is_timed ? gradstep_platform_clock_ns() : 0;
     gradstep_team_run(
         optimizer->team, optimizer->with_grads.shares,
         &(team_work){.first = measures ? measure_share : NULL,
@@ -153,7 +153,8 @@ gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
     if (isinf(work.norm)) return GRADSTEP_SKIPPED;
     /* The wait for other shards would hide whatever this one gains. */
     if (work.is_timed)
-        gradstep_thread_count_record(optimizer, gradstep_clock_ns() - start_ns - work.exchange_ns);
+        gradstep_thread_count_record(optimizer,
+                                     gradstep_platform_clock_ns() - start_ns - work.exchange_ns);
     count_step(optimizer);
     return work.saw_bad_value ? GRADSTEP_NONFINITE : GRADSTEP_OK;
 }

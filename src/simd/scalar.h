@@ -11,7 +11,7 @@
 #else
 #define ISA_NAME(name) name##_scalar
 #endif
-enum { LANES = 1, FMA_ROOTS_IN_STRIP = 0 };
+enum { LANES = 1 };
 
 typedef float vec;
 typedef uint32_t ivec;
@@ -41,18 +41,19 @@ INLINE vec vec_min(vec a, vec b) { return a < b ? a : b; }
 /* 1, -1, or a itself if that is zero; for an a that is neither NaN nor subnormal. */
 INLINE vec vec_sign(vec a) { return a != 0 ? copysignf(1, a) : a; }
 
-/* Correctly rounded, for a finite a. By `in_strip`, an instruction set may share the work among
- * units.
- */
-INLINE vec vec_sqrt(vec a, unsigned in_strip) {
-    (void)in_strip;
-    return sqrtf(a);
-}
+/* Correctly rounded. */
+INLINE vec vec_sqrt(vec a) { return sqrtf(a); }
+
+/* 1 / sqrt(a) for a normal a above 0, to about ESTIMATE_BITS bits. Unlike all else here, it differs
+ * between instruction sets. */
+enum { ESTIMATE_BITS = 14 };
+INLINE vec vec_inverse_root_estimate(vec a) { return 1 / sqrtf(a); }
 
 /* Adds the upper half of the lanes to the lower, until one is left. */
 INLINE float vec_sum(vec a) { return a; }
 
-/* Both are false for NaN. The second compares |a| with a positive limit. */
+/* All three are false for NaN. The last compares |a| with a positive limit. */
+INLINE mask vec_is_nonzero(vec a) { return a < 0 || a > 0; }
 INLINE mask vec_less(vec a, vec b) { return a < b; }
 INLINE mask vec_within(vec a, float limit) { return fabsf(a) < limit; }
 INLINE vec vec_select(mask where, vec a, vec otherwise) { return where ? a : otherwise; }
@@ -96,15 +97,24 @@ INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
     for (int i = 0; i < 2; i++) to[i] = (uint16_t)(vec_bits(a[i]) >> 16);
 }
 
-/* Loading extends the sign. Storing saturates the upper half of each lane, four vectors at a time.
- */
+/* Loading extends the sign. Storing takes the lower half of each lane, two vectors at a time. */
+INLINE ivec ivec_load_int16(const int16_t *from) { return (ivec)(int32_t)*from; }
+INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
+    for (int i = 0; i < 2; i++) to[i] = (int16_t)a[i];
+}
+
+/* Loading extends the sign. Packing saturates the upper half of each lane to a byte. */
 INLINE ivec ivec_load_int8(const int8_t *from) { return (ivec)(int32_t)*from; }
-INLINE void ivec_store_int8(int8_t *to, const ivec a[4]) {
+INLINE ivec ivec_pack_int8(const ivec a[4]) {
+    int8_t to[4];
     for (int i = 0; i < 4; i++) {
         int32_t upper = (int32_t)a[i] >> 16;
         int32_t raised = upper < INT8_MIN ? INT8_MIN : upper;
         to[i] = (int8_t)(raised > INT8_MAX ? INT8_MAX : raised);
     }
+    ivec packed;
+    memcpy(&packed, to, sizeof packed);
+    return packed;
 }
 
 /* IEEE half precision, subnormals included. Storing rounds to nearest, ties to even. */

@@ -16,6 +16,7 @@ static const struct {
     {"host", run_host},
     {"huge", run_huge},
     {"identity", run_identity},
+    {"loops", run_loops},
     {"memory", run_memory},
     {"optimizer", run_optimizer},
     {"pinned", run_pinned},
@@ -23,6 +24,7 @@ static const struct {
     {"repin", run_repin},
     {"series", run_series},
     {"spec", run_spec},
+    {"split", run_split},
     {"thread_count", run_thread_count},
 };
 

@@ -19,8 +19,8 @@ static struct {
     uint64_t ns_on[THREADS + 1], now_ns, readings;
 } made_up;
 
-uint64_t real_clock_ns(void) __asm__("__real_gradstep_clock_ns");
-uint64_t made_up_clock_ns(void) __asm__("__wrap_gradstep_clock_ns");
+uint64_t real_clock_ns(void) __asm__("__real_gradstep_platform_clock_ns");
+uint64_t made_up_clock_ns(void) __asm__("__wrap_gradstep_platform_clock_ns");
 uint64_t made_up_clock_ns(void) {
     if (!made_up.is_in_use) return real_clock_ns();
     made_up.readings++;
@@ -51,11 +51,12 @@ static model *open_held(const char *spec, const size_t *counts, size_t tensor_co
 
 static model *open_choosing(const char *spec, const size_t *counts, size_t tensor_count) {
     model *m = open_held(spec, counts, tensor_count);
+    /* A process's first step also reads the clock, to choose its loop. */
+    model_run(m, 0, 0);
     gradstep_destroy(m->optimizer);
     ASSERT_OK(gradstep_create(m->configs, m->tensors, tensor_count, &m->optimizer));
     made_up.is_in_use = true;
     made_up.readings = 0;
-    model_draw_grads(m, 0);
     return m;
 }
 
@@ -89,6 +90,8 @@ TEST(choosing_changes_no_bit_and_allocates_nothing) {
     static const char spec[] = "adamw:lr=0.1,clip_norm=1,state=int8,average=0.9";
     static const size_t counts[] = {5, COUNT, 1500};
     model *held = open_held(spec, counts, 3), *m = open_choosing(spec, counts, 3);
+    model_run(held, 0, 0);
+    model_restart(held);
     make_fastest(2);
     long calls = allocations.calls;
     model_run(m, 1, STEPS);
@@ -136,7 +139,8 @@ TEST(a_held_count_stays) {
 
 /* The faster this shard is, the longer it waits for the others. */
 static int wait_for_shards(void *context, uint64_t *sums, size_t count) {
-    (void)context, (void)sums, (void)count;
+    (void)context;
+    for (size_t i = 0; i < count; i++) sums[i] *= 2; /* one other shard, like this one */
     made_up.now_ns += made_up.last_shares == 2 ? 1000000 : 0;
     return 0;
 }

@@ -1,6 +1,7 @@
 groups = [
   'arguments',
   'checkpoint',
+  'choice',
   'compact',
   'drift',
   'float64',
@@ -16,6 +17,7 @@ groups = [
   'series',
   'spec',
   'split',
+  'thread_count',
 ]
 sources = ['allocations.c', 'cases.c', 'judge.c', 'main.c', 'model.c', 'test_huge.c']
 foreach group : groups
@@ -37,6 +39,7 @@ test_library = executable(
     '-Wl,--wrap=aligned_alloc,--wrap=memalign,--wrap=posix_memalign,--wrap=valloc',
     '-Wl,--wrap=strdup,--wrap=strndup,--wrap=mmap64,--wrap=munmap',
     '-Wl,--wrap=gradstep_platform_cpu_quota,--wrap=gradstep_platform_memory_bytes',
+    '-Wl,--wrap=gradstep_platform_clock_ns,--wrap=gradstep_team_run',
   ],
   dependencies: [cmocka, platform, reference, dependency('dl')],
 )

@@ -190,7 +190,7 @@ typedef struct {
     double grad_norm;   /* of the last step, after grad_scale and before clipping. Infinite if it
                            was skipped; NaN without clip_norm or skip_nonfinite, which measure it */
     size_t state_bytes; /* of all groups' moments, averages and remainders */
-    uint32_t threads;   /* that share a step's work */
+    uint32_t threads;   /* that share a step's work, as chosen so far by timing the steps */
     gradstep_variant variant;
     gradstep_loop loop; /* that the group's steps run. It is X4 where they lack the config's */
     uint32_t fma_roots; /* of four square roots, how many that loop takes on the FMA units */

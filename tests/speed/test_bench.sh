@@ -180,6 +180,9 @@ test_a_second_ctrl_c_stops_a_hung_plugin() {
     FAULT=hang expect 130 "${small[@]}" --plugin "$plugin" --out r.csv
 }
 
+aggregate() { sed -n "/\"sgd\/scalar.*_$1\"/,/}/s/.*\"real_time\": \(.*\),/\1/p" out; }
+is_one() { awk "BEGIN { ratio = $1; exit !(ratio > 0.999 && ratio < 1.001) }"; }
+
 test_google_benchmark_flags_work() {
     expect 0 --rule sgd --rule adam --size 1K --threads 1 --benchmark_filter='^sgd/scalar' \
         --benchmark_repetitions=7 --benchmark_min_time=13x --benchmark_format=json --out r.csv
@@ -187,10 +190,8 @@ test_google_benchmark_flags_work() {
     same "$(grep -c '"name": "sgd/scalar/1K/threads:1"' out)" 7
     has out '"iterations": 13,'
     same "$(head -n 1 out)$(tail -n 1 out)" '{}'
-    local median
-    median=$(sed -n '/"sgd\/scalar.*_median"/,/}/s/.*"real_time": \(.*\),/\1/p' out)
-    awk "BEGIN { ratio = $median / 1024 / $(cells r.csv ns_per_param)
-        exit !(ratio > 0.999 && ratio < 1.001) }"
+    is_one "$(aggregate median) / 1024 / $(cells r.csv ns_per_param)"
+    is_one "$(aggregate cv) * $(aggregate mean) / $(aggregate stddev)"
     expect 0 --rule sgd --rule adam --size 1K --threads 1 --variant scalar \
         --benchmark_filter=-sgd --benchmark_list_tests=true
     same "$(cat out)" adam/scalar/1K/threads:1

@@ -5,6 +5,7 @@
 
 emulator=(qemu-x86_64 -cpu "$1,check=off")
 export MESON_EXE_WRAPPER=${emulator[*]}
+unset OPENBLAS_CORETYPE # it would name kernels for the host, which the emulated CPU may lack
 shift
 [[ $1 != *.sh && ${2-} != *.sh ]] || exec "$@"
 exec "${emulator[@]}" "$@"

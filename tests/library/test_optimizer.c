@@ -158,7 +158,7 @@ TEST(the_variants_available_are_those_that_the_cpu_has) {
 
 TEST(a_small_step_stays_on_one_thread) {
     gradstep_config config = config_from("adam:threads=4");
-    model *m = model_open(&config, (size_t[]){500, 4 * (size_t)PARAMETERS_A_THREAD}, 2);
+    model *m = model_open(&config, (size_t[]){100, 4 * (size_t)PARAMETERS_A_THREAD}, 2);
     assert_int_equal(model_info(m).threads, threads_granted(4));
     model_rest(m, 1, true);
     assert_int_equal(model_info(m).threads, 1);

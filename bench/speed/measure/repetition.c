@@ -131,8 +131,18 @@ static sample time_repetition(stepper *steps, const bench_case *one) {
     return taken;
 }
 
+/* An average takes two steps to begin, and heavy_ball's m one, in a loop that later steps don't
+ * use. */
+static void pass_first_steps(stepper *steps) {
+    const gradstep_config *config = &steps->bed->in->config;
+    bool begins_differently =
+        config->rule == GRADSTEP_EMA || config->rule == GRADSTEP_HEAVY_BALL || config->average != 0;
+    if (begins_differently && ranks_any(runner_info(steps->own).steps < 2)) take_steps(steps, 2);
+}
+
 bool repetition_run(test_bed *bed, bench_case *one, const runner *own) {
     stepper steps = {.bed = bed, .own = own};
+    if (one->who.kind == CONTENDER_VARIANT) pass_first_steps(&steps);
     if (one->steps == 0) one->steps = steps_in_repetition(&steps);
     sample taken = time_repetition(&steps, one);
     /* A short one has a fair chance of keeping its CPUs the second time. */

@@ -40,6 +40,11 @@ void limits_add(result_row *row, const contest *in, const bench_case *one) {
     operations count = count_operations(in, one->chosen.fma_roots / 4.0);
     double each = (double)row->params / (double)(row->ranks * row->threads_used);
     double region = contest_median_share(in, one, SAMPLE(cores.region_seconds), one).value;
+    /* A plugin doesn't say when it stays on one thread, but then it beats the start of a team. */
+    if (one->who.kind == CONTENDER_PLUGIN && region > 1) {
+        each *= (double)row->threads_used;
+        region = 0;
+    }
     double calls = contest_median_share(in, one, SAMPLE(cores.call_seconds), one).value;
     double roots =
         count.roots * contest_median_share(in, one, SAMPLE(cores.root_seconds), one).value;

@@ -5,7 +5,10 @@
 #include <string.h>
 
 /* The arrays outgrow most L1 caches together, as any model does. */
-enum { PARAMETERS = 8192, ARRAYS = 5, STAGGER = 17 * FLOATS_PER_LINE, ROUNDS = 9 };
+enum { PARAMETERS = 8192, ARRAYS = 5, STAGGER = 17 * FLOATS_PER_LINE };
+enum { FEWEST_ROUNDS = 3, MOST_ROUNDS = 200 /* in case the clock is frozen */ };
+/* Long enough to outlast most bursts of work on a sibling thread, which shares the FMA units. */
+enum { TIMING_NS = 2 * 1000 * 1000 };
 
 static _Alignas(CACHE_LINE_BYTES) float arrays[ARRAYS][PARAMETERS + STAGGER];
 static atomic_flag arrays_are_taken = ATOMIC_FLAG_INIT;
@@ -30,7 +33,9 @@ static gradstep_loop time_forms(const special_kernel *special, const coefficient
                            .count = PARAMETERS};
     uint64_t best_ns[LOOP_FORMS];
     memset(best_ns, 0xff, sizeof best_ns);
-    for (int round = 0; round < ROUNDS; round++) {
+    uint64_t end_ns = gradstep_platform_clock_ns() + TIMING_NS;
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        if (round >= FEWEST_ROUNDS && gradstep_platform_clock_ns() >= end_ns) break;
         for (gradstep_loop form = GRADSTEP_LOOP_X4; form <= GRADSTEP_LOOP_R4; form++) {
             if (!special->forms[form]) continue;
             uint64_t start = gradstep_platform_clock_ns();

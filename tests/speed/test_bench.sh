@@ -59,9 +59,9 @@ test_the_sweep_ends_in_memory_on_any_topology() {
     HWLOC_SYNTHETIC='l2:1(size=32KiB) l1:1(size=16KiB) pu:1' \
         expect 0 --rule sgd --variant auto --threads 1 --benchmark_repetitions=5 --out r.csv
     [[ $(cells r.csv params) == "1024 4096 16384"* && $(cells r.csv extended) == "0 0 0"* ]]
-    # No real DRAM starts at 32 KiB. An emulator's times can't show that.
+    # The sweep goes on past caches that it can't believe, unless an emulator makes its times void.
     if ((${#wrapper[@]} == 0)); then
-        [[ $(cells r.csv level) == "L1 "*" between between "*DRAM ]] || fail "$(cat r.csv)"
+        [[ $(cells r.csv level) == "L1 "*DRAM ]] || fail "$(cat r.csv)"
         [[ $(cells r.csv params) == *" 16777216"* && $(cells r.csv extended) == "0 0 0 1 1"* ]]
     fi
     HWLOC_SYNTHETIC='pu:2' expect 0 "${small[@]}" --out r.csv

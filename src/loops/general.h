@@ -96,6 +96,12 @@ INLINE void prefetch_tile(const float *array, size_t tile) {
         __builtin_prefetch(array + tile + TILES_AHEAD * TILE + at);
 }
 
+/* In a tile of `count` values. The test for a whole one makes its strips' counts constants. */
+INLINE strip_position strip_of_tile(size_t tile, size_t count, size_t in_tile) {
+    return (strip_position){tile, in_tile,
+                            count == TILE ? STRIP : count_within(count, in_tile, STRIP)};
+}
+
 INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, uint64_t noise_key,
                         size_t tile, size_t count, moment_tile pending[2]) {
     tile_roundings how = roundings_at(noise_key, p->offset + tile);
@@ -110,9 +116,7 @@ INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, u
     const size_t strips = kind.is_general ? 1 : 2;
     for (size_t first = 0; first < end; first += strips * STRIP) {
         FOR_EACH_STRIP(s, strips) {
-            size_t in_tile = first + s * STRIP;
-            strip_position where = {tile, in_tile,
-                                    count == TILE ? STRIP : count_within(count, in_tile, STRIP)};
+            strip_position where = strip_of_tile(tile, count, first + s * STRIP);
             good &= general_strip(kind, c, p, where, s, how, pending);
         }
     }
@@ -134,8 +138,7 @@ INLINE bool finish_tile(loop_kind kind, const coefficients *c, const piece *p, u
     if (!c->keeps_average && c->copy == GRADSTEP_FORMAT_NONE) return true;
     bool all_fit = true;
     _Pragma("GCC unroll 2") for (size_t in_tile = 0; in_tile < count; in_tile += STRIP) {
-        size_t at = tile + in_tile,
-               filled = count == TILE ? STRIP : count_within(count, in_tile, STRIP);
+        size_t at = tile + in_tile, filled = strip_of_tile(tile, count, in_tile).count;
         strip w;
         load_weights(c, p, at, filled, &w);
         if (c->keeps_average) update_average(c, p, at, filled, &w);

@@ -27,6 +27,12 @@ INLINE size_t count_within(size_t count, size_t from, size_t width) {
     return count > from ? smaller(count - from, width) : 0;
 }
 
+/* A whole strip of 16-bit values: `from` itself, or its `count` values and zeros in `padded`. */
+INLINE const void *whole_strip(const void *from, size_t count, uint16_t padded[STRIP]) {
+    if (count >= STRIP) return from;
+    return memcpy(memset(padded, 0, STRIP * sizeof *padded), from, count * sizeof *padded);
+}
+
 /* Reads `count` values from element `at` on; the rest of the strip is zero. */
 INLINE void strip_load(strip *to, const void *array, gradstep_format format, size_t at,
                        size_t count) {
@@ -36,9 +42,8 @@ INLINE void strip_load(strip *to, const void *array, gradstep_format format, siz
             to->at[i] = vec_load(from + i * LANES, count_within(count, i * LANES, LANES));
         return;
     }
-    const uint16_t *from = (const uint16_t *)array + at;
     uint16_t padded[STRIP];
-    if (count < STRIP) from = memcpy(memset(padded, 0, sizeof padded), from, count * sizeof *from);
+    const uint16_t *from = whole_strip((const uint16_t *)array + at, count, padded);
     if (format == GRADSTEP_FORMAT_BF16) {
         FOR_EACH_VECTOR(i) to->at[i] = vec_load_bf16(from + i * LANES);
     } else {

@@ -8,9 +8,8 @@
 /* The caller may have replaced a weight. A zero or a NaN ignores its remainder, which could turn
  * either into the other. */
 INLINE void add_remainders(strip *w, const int16_t *remainders, size_t count) {
-    int16_t padded[STRIP];
-    if (count < STRIP)
-        remainders = memcpy(memset(padded, 0, sizeof padded), remainders, count * sizeof *padded);
+    uint16_t padded[STRIP];
+    remainders = whole_strip(remainders, count, padded);
     FOR_EACH_VECTOR(i) {
         vec remainder = vec_zero_unless(vec_is_nonzero(w->at[i]),
                                         vec_from_bits(ivec_load_int16(remainders + i * LANES)));

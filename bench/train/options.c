@@ -75,6 +75,7 @@ static const struct option known_options[] = {{"rule", required_argument, NULL, 
                                               {"steps", required_argument, NULL, 'T'},
                                               {"start", required_argument, NULL, 'P'},
                                               {0}};
+static const char network_codes[] = "sbenadwt", surface_codes[] = "SNTP";
 
 /* What is only needed until the contenders are known. */
 typedef struct {
@@ -124,59 +125,7 @@ static const surface *find_surface(const char *name) {
     return &surfaces[cli_choice("--surface", name, names)];
 }
 
-static bool read_network_option(train_options *options, request *asked, int code, char *value) {
-    switch (code) {
-    case 's':
-        options->study = find_study(value);
-        return true;
-    case 'b':
-        read_batches(asked, value);
-        return true;
-    case 'e':
-        options->epochs = cli_count("--epochs", value, 1, 100000);
-        return true;
-    case 'n':
-        options->seeds = cli_count("--seeds", value, 1, 1000);
-        return true;
-    case 'a':
-        options->target_accuracy = cli_number("--target", value, 0, 1);
-        return true;
-    case 'd':
-        options->data = value;
-        return true;
-    case 'w':
-        read_hidden(options, value);
-        return true;
-    case 't':
-        options->threads = (uint32_t)cli_count("--threads", value, 1, 64);
-        return true;
-    default:
-        return false;
-    }
-}
-
-static bool read_surface_option(descent_setup *setup, request *asked, int code, char *value) {
-    switch (code) {
-    case 'S':
-        setup->terrain = find_surface(value);
-        return true;
-    case 'N':
-        setup->noise = cli_number("--noise", value, 0, 1e6);
-        return true;
-    case 'T':
-        setup->steps = cli_count("--steps", value, 1, 1000000);
-        return true;
-    case 'P':
-        setup->start = read_start(value);
-        asked->has_start = true;
-        return true;
-    default:
-        return false;
-    }
-}
-
-static void read_common_option(train_options *options, request *asked, int code,
-                               const char *value) {
+static void read_option(train_options *options, request *asked, int code, char *value) {
     switch (code) {
     case 'r':
         check_room("--rule", asked->rule_count, MOST_RULES);
@@ -190,6 +139,43 @@ static void read_common_option(train_options *options, request *asked, int code,
         return;
     case 'o':
         options->out = value;
+        return;
+    case 's':
+        options->study = find_study(value);
+        return;
+    case 'b':
+        read_batches(asked, value);
+        return;
+    case 'e':
+        options->epochs = cli_count("--epochs", value, 1, 100000);
+        return;
+    case 'n':
+        options->seeds = cli_count("--seeds", value, 1, 1000);
+        return;
+    case 'a':
+        options->target_accuracy = cli_number("--target", value, 0, 1);
+        return;
+    case 'd':
+        options->data = value;
+        return;
+    case 'w':
+        read_hidden(options, value);
+        return;
+    case 't':
+        options->threads = (uint32_t)cli_count("--threads", value, 1, 64);
+        return;
+    case 'S':
+        options->descent.terrain = find_surface(value);
+        return;
+    case 'N':
+        options->descent.noise = cli_number("--noise", value, 0, 1e6);
+        return;
+    case 'T':
+        options->descent.steps = cli_count("--steps", value, 1, 1000000);
+        return;
+    case 'P':
+        options->descent.start = read_start(value);
+        asked->has_start = true;
         return;
     case 'h':
         print_help();
@@ -209,32 +195,35 @@ static void add_contender(train_options *options, const char *rule, const char *
     options->contenders[options->contender_count++] = (contender){spec_parse(rule, keys), batch};
 }
 
-static void add_case(train_options *options, const request *asked, study_case one) {
-    if (one.batch == 0 && asked->batch_count == 0) one.batch = DEFAULT_BATCH;
-    if (one.batch != 0) add_contender(options, one.rule, one.keys, one.batch);
+static void add_case(train_options *options, const request *asked, const char *rule,
+                     const char *keys, size_t batch) {
+    if (asked->batch_count == 0) add_contender(options, rule, keys, batch ? batch : DEFAULT_BATCH);
     for (size_t i = 0; i < asked->batch_count; i++)
-        add_contender(options, one.rule, one.keys, asked->batches[i]);
+        add_contender(options, rule, keys, asked->batches[i]);
+}
+
+/* With its own rules, if `rule` is NULL. */
+static void add_study(train_options *options, const request *asked, const char *rule) {
+    for (const study_case *one = options->study->cases; one->rule; one++)
+        add_case(options, asked, rule ? rule : one->rule, one->keys, one->batch);
 }
 
 /* A user's rules join the study of rules, and stand in for the one rule of the other studies. */
-static void plan_training(train_options *options, request *asked) {
+static void plan_training(train_options *options, const request *asked) {
     const study *chosen = options->study;
     if (options->epochs == 0) options->epochs = chosen ? chosen->epochs : 5;
     if (chosen == &studies[BATCH_STUDY] && asked->batch_count > 0)
         cli_exit(CLI_BAD_INPUT, "--study batch has its own sizes: leave out --study or --batch");
-    if (!chosen && asked->rule_count == 0) asked->rules[asked->rule_count++] = "adam";
 
     bool rules_stand_in = chosen && chosen != &studies[RULES_STUDY] && asked->rule_count > 0;
-    if (chosen && !rules_stand_in)
-        for (const study_case *one = chosen->cases; one->rule; one++)
-            add_case(options, asked, *one);
+    if (chosen && !rules_stand_in) add_study(options, asked, NULL);
     for (size_t i = 0; i < asked->rule_count; i++) {
-        if (!rules_stand_in)
-            add_case(options, asked, (study_case){asked->rules[i], "", 0});
+        if (rules_stand_in)
+            add_study(options, asked, asked->rules[i]);
         else
-            for (const study_case *one = chosen->cases; one->rule; one++)
-                add_case(options, asked, (study_case){asked->rules[i], one->keys, one->batch});
+            add_case(options, asked, asked->rules[i], "", 0);
     }
+    if (options->contender_count == 0) add_case(options, asked, "adam", "", 0);
 }
 
 static void plan_descents(train_options *options, const request *asked) {
@@ -255,12 +244,9 @@ train_options options_parse(int argc, char **argv) {
         .seed = 1, .seeds = 1, .hidden_widths = {128}, .hidden_layers = 1, .target_accuracy = 0.85};
     request asked = {0};
     for (int code, index = 0; (code = getopt_long(argc, argv, "h", known_options, &index)) != -1;) {
-        if (read_network_option(&options, &asked, code, optarg))
-            asked.network_option = known_options[index].name;
-        else if (read_surface_option(&options.descent, &asked, code, optarg))
-            asked.surface_option = known_options[index].name;
-        else
-            read_common_option(&options, &asked, code, optarg);
+        read_option(&options, &asked, code, optarg);
+        if (strchr(network_codes, code)) asked.network_option = known_options[index].name;
+        if (strchr(surface_codes, code)) asked.surface_option = known_options[index].name;
     }
     if (optind < argc) {
         cli_error("unexpected argument \"%s\": rules go after --rule, a folder after --data",

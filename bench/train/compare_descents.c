@@ -6,30 +6,22 @@
 
 #include "cli.h"
 #include "interrupt.h"
-#include "progress.h"
 #include "text.h"
 
-enum {
-    GRID_COLUMNS = 85,
-    GRID_ROWS = 61,
-    DETAILED_STEPS = 300,
-    LABEL_BYTES = GRADSTEP_SPEC_BYTES + 32
-};
+enum { GRID_COLUMNS = 85, GRID_ROWS = 61, DETAILED_STEPS = 300 };
 
 static void print_row(FILE *table, int rule_width, const spec *rule, const descent *run,
                       const surface *terrain) {
-    progress_clear();
     fprintf(table, "%-*s", rule_width, rule->text);
     if (run->diverged) {
         fprintf(table, "  diverged by step %zu\n", run->steps);
         return;
     }
-    char steps[24] = "never";
-    size_t steps_to_goal = descent_steps_to_goal(run, terrain);
-    if (steps_to_goal != SIZE_MAX) snprintf(steps, sizeof steps, "%zu", steps_to_goal);
+    size_t steps = descent_steps_to_goal(run, terrain);
     waypoint last = run->path[run->steps];
-    fprintf(table, " %10.3g %8.3f %8.3f %17s %9.1f %10zu\n", last.loss, last.at.x, last.at.y, steps,
-            descent_length(run), descent_reversals(run));
+    fprintf(table, " %10.3g %8.3f %8.3f %17s %9.1f %10zu\n", last.loss, last.at.x, last.at.y,
+            steps == SIZE_MAX ? "never" : text_count(steps, NULL).text, descent_length(run),
+            descent_reversals(run));
 }
 
 static void write_rows(csv_writer *csv, const descent *run) {
@@ -75,9 +67,7 @@ static void plot_terrain(plot *figure, const surface *terrain, point low, point 
 }
 
 static void plot_path(plot *figure, const spec *rule, const descent *run) {
-    char label[LABEL_BYTES];
-    snprintf(label, sizeof label, "%s%s", rule->text, run->diverged ? " (diverged)" : "");
-    plot_series(figure, label);
+    plot_series(figure, text_format("%s%s", rule->text, run->diverged ? " (diverged)" : "").text);
     /* Later steps are thinned. An odd stride keeps both sides of a zig-zag. */
     size_t stride = run->steps / DETAILED_STEPS | 1;
     for (size_t step = 0; step <= run->steps; step += step < DETAILED_STEPS ? 1 : stride) {
@@ -108,17 +98,14 @@ static void draw(plot *figure, const train_options *options, const descent *runs
 size_t compare_descents(const train_options *options, const comparison_outputs *out) {
     const descent_setup *setup = &options->descent;
     const surface *terrain = setup->terrain;
-    char heading[160], goal[32];
-    int length = snprintf(heading, sizeof heading, "%.32s on %s",
-                          text_count(setup->steps, "step").text, terrain->description);
+    short_text heading =
+        text_format("%s on %s", text_count(setup->steps, "step").text, terrain->description);
     if (setup->noise > 0)
-        snprintf(heading + length, sizeof heading - (size_t)length, ", with gradient noise of %g",
-                 setup->noise);
-    snprintf(goal, sizeof goal, "steps to %s", terrain->goal);
+        heading = text_format("%s, with gradient noise of %g", heading.text, setup->noise);
     int rule_width = options_widest_rule(options);
     fprintf(out->table, "%s; \"%s\" is a loss below %g\n\n%-*s %10s %8s %8s %17s %9s %10s\n",
-            heading, terrain->goal, terrain->goal_loss, rule_width, "rule", "last loss", "x", "y",
-            goal, "distance", "reversals");
+            heading.text, terrain->goal, terrain->goal_loss, rule_width, "rule", "last loss", "x",
+            "y", text_format("steps to %s", terrain->goal).text, "distance", "reversals");
     if (out->csv) fputs("rule,options,step,x,y,loss,status\n", out->csv->out);
 
     descent *runs = cli_allocate(options->contender_count, sizeof *runs);
@@ -128,7 +115,7 @@ size_t compare_descents(const train_options *options, const comparison_outputs *
         print_row(out->table, rule_width, &options->contenders[done].rule, &runs[done], terrain);
         if (out->csv) write_rows(out->csv, &runs[done]);
     }
-    if (out->figure && done > 0) draw(out->figure, options, runs, done, heading);
+    if (out->figure && done > 0) draw(out->figure, options, runs, done, heading.text);
     for (size_t i = 0; i < done; i++) free(runs[i].path);
     free(runs);
     return done;

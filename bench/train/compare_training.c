@@ -11,8 +11,6 @@
 #include "text.h"
 #include "training.h"
 
-enum { CELL_BYTES = 64, LABEL_BYTES = GRADSTEP_SPEC_BYTES + 2 * CELL_BYTES };
-
 /* Above the loss of guessing among 256 classes. */
 static const double highest_plotted_loss = 6;
 
@@ -20,7 +18,7 @@ static const double highest_plotted_loss = 6;
 typedef struct {
     const spec *rule;
     size_t batch;
-    char batch_name[CELL_BYTES];
+    short_text batch_name;
     training_result *runs;
     size_t seeds, diverged;
 } trial;
@@ -40,20 +38,17 @@ static epoch_result mean_epoch(const trial *one, size_t epoch) {
     return mean;
 }
 
-static void describe_accuracy(const trial *one, size_t epoch, char cell[CELL_BYTES]) {
+static short_text describe_accuracy(const trial *one, size_t epoch) {
     double lowest = 1, highest = 0, mean = mean_epoch(one, epoch).test_accuracy;
+    if (one->seeds == 1) return text_format("%.2f%%", 100 * mean);
     for (size_t i = 0; i < one->seeds; i++) {
         lowest = fmin(lowest, one->runs[i].epochs[epoch].test_accuracy);
         highest = fmax(highest, one->runs[i].epochs[epoch].test_accuracy);
     }
-    if (one->seeds == 1)
-        snprintf(cell, CELL_BYTES, "%.2f%%", 100 * mean);
-    else
-        snprintf(cell, CELL_BYTES, "%.2f%% (%.1f to %.1f)", 100 * mean, 100 * lowest,
-                 100 * highest);
+    return text_format("%.2f%% (%.1f to %.1f)", 100 * mean, 100 * lowest, 100 * highest);
 }
 
-static void describe_time_to_target(const trial *one, char cell[CELL_BYTES]) {
+static short_text describe_time_to_target(const trial *one) {
     size_t reached = 0;
     double seconds = 0, epochs = 0;
     for (size_t i = 0; i < one->seeds; i++) {
@@ -61,12 +56,9 @@ static void describe_time_to_target(const trial *one, char cell[CELL_BYTES]) {
         seconds += one->runs[i].seconds_to_target / (double)one->seeds;
         epochs += one->runs[i].epochs_to_target / (double)one->seeds;
     }
-    if (reached == one->seeds)
-        snprintf(cell, CELL_BYTES, "%.2f s, epoch %.2f", seconds, epochs);
-    else if (reached == 0)
-        snprintf(cell, CELL_BYTES, "not reached");
-    else
-        snprintf(cell, CELL_BYTES, "only %zu of %zu seeds", reached, one->seeds);
+    if (reached == 0) return text_format("not reached");
+    if (reached < one->seeds) return text_format("only %zu of %zu seeds", reached, one->seeds);
+    return text_format("%.2f s, epoch %.2f", seconds, epochs);
 }
 
 /* For a contender that was interrupted between seeds; else empty. */
@@ -100,19 +92,15 @@ static void print_figures(FILE *table, const train_options *options, const trial
         seconds += mean_epoch(one, epoch).seconds;
         optimizer_seconds += mean_epoch(one, epoch).optimizer_seconds;
     }
-    char accuracy[CELL_BYTES], time_to_target[CELL_BYTES];
-    describe_accuracy(one, options->epochs - 1, accuracy);
-    describe_time_to_target(one, time_to_target);
     fprintf(table, " %7.4f  %-*s %8.3f %9.1f%% %11zu",
-            mean_epoch(one, options->epochs - 1).train_loss, accuracy_width(options), accuracy,
-            seconds / (double)options->epochs, 100 * optimizer_seconds / seconds,
-            one->runs->state_bytes);
-    if (options->target_accuracy > 0) fprintf(table, "  %s", time_to_target);
+            mean_epoch(one, options->epochs - 1).train_loss, accuracy_width(options),
+            describe_accuracy(one, options->epochs - 1).text, seconds / (double)options->epochs,
+            100 * optimizer_seconds / seconds, one->runs->state_bytes);
+    if (options->target_accuracy > 0) fprintf(table, "  %s", describe_time_to_target(one).text);
 }
 
 static void print_row(FILE *table, const train_options *options, const trial *one) {
-    progress_clear();
-    fprintf(table, "%-*s %6s", options_widest_rule(options), one->rule->text, one->batch_name);
+    fprintf(table, "%-*s %6s", options_widest_rule(options), one->rule->text, one->batch_name.text);
     if (one->diverged == 0)
         print_figures(table, options, one);
     else if (one->seeds == 1)
@@ -155,24 +143,24 @@ static void write_rows(csv_writer *csv, const training_result *run, size_t batch
 
 static void begin_plot(plot *figure, const train_options *options, const dataset *data,
                        const trial *trials, size_t count) {
-    char heading[256], seeds[CELL_BYTES] = "";
-    if (options->seeds > 1) snprintf(seeds, sizeof seeds, ", means of %zu seeds", options->seeds);
-    snprintf(heading, sizeof heading, "Training on %.100s data%s%s%s", data->name,
-             options->study ? ": " : "", options->study ? options->study->description : "", seeds);
+    short_text heading = text_format("Training on %s data", text_shortened(data->name, 60).text);
+    if (options->study) heading = text_format("%s: %s", heading.text, options->study->description);
+    if (options->seeds > 1)
+        heading = text_format("%s, means of %zu seeds", heading.text, options->seeds);
     size_t widest_notes =
         strlen(", batch full (diverged)") + strlen(note_on_seeds(options, &trials[count - 1]).text);
     comparison_begin_plot(figure, "training", 560, count,
-                          options_widest_rule(options) + (int)widest_notes, heading);
+                          options_widest_rule(options) + (int)widest_notes, heading.text);
     plot_set_number(figure, "epochs", (double)options->epochs);
     plot_set_number(figure, "highest_loss", highest_plotted_loss);
     plot_table(figure, "curves");
 }
 
 static void plot_curve(plot *figure, const train_options *options, const trial *one) {
-    char label[LABEL_BYTES];
-    snprintf(label, sizeof label, "%s, batch %s%s%s", one->rule->text, one->batch_name,
-             one->diverged ? " (diverged)" : "", note_on_seeds(options, one).text);
-    plot_series(figure, label);
+    short_text label =
+        text_format("%s, batch %s%s%s", one->rule->text, one->batch_name.text,
+                    one->diverged ? " (diverged)" : "", note_on_seeds(options, one).text);
+    plot_series(figure, label.text);
     double seconds = 0;
     for (size_t epoch = 0; epoch < options->epochs; epoch++) {
         epoch_result mean = mean_epoch(one, epoch);
@@ -191,9 +179,9 @@ static trial run_contender(const train_options *options, training_setup *setup,
     size_t count = setup->data->train.count;
     trial one = {.rule = &who->rule,
                  .batch = who->batch < count ? who->batch : count,
-                 .batch_name = "full",
+                 .batch_name =
+                     who->batch < count ? text_count(who->batch, NULL) : text_format("full"),
                  .runs = cli_allocate(options->seeds, sizeof(training_result))};
-    if (one.batch < count) snprintf(one.batch_name, sizeof one.batch_name, "%zu", one.batch);
     while (one.seeds < options->seeds) {
         uint64_t seed = options->seed + one.seeds;
         training_result run = training_run(setup, one.rule, one.batch, seed);

@@ -4,7 +4,6 @@
 
 #include "cli.h"
 #include "parameters.h"
-#include "progress.h"
 #include "random.h"
 
 /* Fifty times as curved across as along, so plain descent diverges at rates above 2/50. */
@@ -90,7 +89,6 @@ descent descend(const descent_setup *setup, const spec *rule) {
         bool stepped = parameters_step(&model);
         run.path[++run.steps] = waypoint_at(terrain, parameters_result(&model));
         run.diverged = !stepped || !(run.path[run.steps].loss < 1e6 * high_loss);
-        progress_show(-1, "%s, step %zu", rule->text, run.steps);
     }
     run.diverged |= run.path[run.steps].loss > 2 * high_loss;
     parameters_destroy(&model);

@@ -13,17 +13,12 @@
 #include "cli.h"
 #include "idx.h"
 
-enum { GENERATED_TRAIN_COUNT = 12000, GENERATED_TEST_COUNT = 2000 };
+static const char fashion_folder[] = "/usr/share/datasets/fashion-mnist";
 
 /* Copies of these sets spell their names in many ways, so a file is known by words in its name. */
 typedef struct {
-    const char *set, *other_word_for_set, *content, *usual_name;
+    const char *set, *other_word_for_set, *content;
 } file_role;
-
-static const file_role train_images = {"train", "train", "image", "train-images-idx3-ubyte"};
-static const file_role train_labels = {"train", "train", "label", "train-labels-idx1-ubyte"};
-static const file_role test_images = {"t10k", "test", "image", "t10k-images-idx3-ubyte"};
-static const file_role test_labels = {"t10k", "test", "label", "t10k-labels-idx1-ubyte"};
 
 /* The name in lower case and without .gz, which a file shares with its compressed twin. */
 static void find_stem(const char *name, char stem[NAME_MAX + 1]) {
@@ -64,8 +59,8 @@ static void find_file(const char *folder, const file_role *role, char path[PATH_
     }
     closedir(listing);
     if (!*found)
-        cli_exit(CLI_BAD_INPUT, "%s has no file like %s or %s.gz", folder, role->usual_name,
-                 role->usual_name);
+        cli_exit(CLI_BAD_INPUT, "%s has no file like %s-%ss-idx%d-ubyte, plain or gzipped", folder,
+                 role->set, role->content, strcmp(role->content, "image") == 0 ? 3 : 1);
     snprintf(path, PATH_MAX, "%s/%s", folder, found);
 }
 
@@ -77,12 +72,12 @@ static void read_file(const char *folder, const file_role *role, char path[PATH_
 }
 
 /* Returns the pixels in an image. */
-static size_t read_examples(const char *folder, const file_role *image_role,
-                            const file_role *label_role, examples *set) {
+static size_t read_examples(const char *folder, const char *word, const char *other_word,
+                            examples *set) {
     char image_path[PATH_MAX], label_path[PATH_MAX];
     idx_array images, labels;
-    read_file(folder, image_role, image_path, &images);
-    read_file(folder, label_role, label_path, &labels);
+    read_file(folder, &(file_role){word, other_word, "image"}, image_path, &images);
+    read_file(folder, &(file_role){word, other_word, "label"}, label_path, &labels);
     *set = (examples){images.items, images.bytes, labels.bytes};
     if (labels.item_bytes != 1)
         cli_exit(CLI_BAD_INPUT, "%s has %zu values an item, so it does not hold labels", label_path,
@@ -104,8 +99,8 @@ static size_t highest_label(const examples *set) {
 
 static dataset read_folder(const char *folder, const char *name) {
     dataset data = {.name = name};
-    data.pixels_per_image = read_examples(folder, &train_images, &train_labels, &data.train);
-    size_t test_pixels = read_examples(folder, &test_images, &test_labels, &data.test);
+    data.pixels_per_image = read_examples(folder, "train", "train", &data.train);
+    size_t test_pixels = read_examples(folder, "t10k", "test", &data.test);
     if (test_pixels != data.pixels_per_image)
         cli_exit(CLI_BAD_INPUT,
                  "the files in %s do not match: training images have %zu pixels, test images %zu",
@@ -125,12 +120,11 @@ static dataset read_folder(const char *folder, const char *name) {
 dataset dataset_load(const char *source) {
     if (source && strcmp(source, "generated") != 0) return read_folder(source, source);
     if (!source) {
-        if (access(DATASET_DEFAULT_FOLDER, F_OK) == 0)
-            return read_folder(DATASET_DEFAULT_FOLDER, "Fashion-MNIST");
+        if (access(fashion_folder, F_OK) == 0) return read_folder(fashion_folder, "Fashion-MNIST");
         cli_error("using generated images, since Fashion-MNIST is not installed; on Debian or "
                   "Ubuntu: sudo apt install dataset-fashion-mnist");
     }
-    return dataset_generate(GENERATED_TRAIN_COUNT, GENERATED_TEST_COUNT);
+    return dataset_generate();
 }
 
 void dataset_free(dataset *data) {

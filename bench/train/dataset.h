@@ -5,8 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define DATASET_DEFAULT_FOLDER "/usr/share/datasets/fashion-mnist"
-
 typedef struct {
     size_t count;
     uint8_t *pixels, *labels;
@@ -23,7 +21,7 @@ typedef struct {
 dataset dataset_load(const char *source);
 
 /* Made-up images, the same on every machine. */
-dataset dataset_generate(size_t train_count, size_t test_count);
+dataset dataset_generate(void);
 
 void dataset_free(dataset *data);
 

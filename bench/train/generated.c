@@ -5,6 +5,7 @@
 #include "cli.h"
 #include "random.h"
 
+enum { TRAIN_COUNT = 12000, TEST_COUNT = 2000 };
 enum { SIDE = 28, CELL_SIDE = 4, CELLS = SIDE / CELL_SIDE, CLASSES = 10, PATTERNS = 3 * CLASSES };
 
 typedef struct {
@@ -35,7 +36,7 @@ static examples draw_examples(const pattern *patterns, size_t count, random_stre
     return set;
 }
 
-dataset dataset_generate(size_t train_count, size_t test_count) {
+dataset dataset_generate(void) {
     random_stream random = random_start(0, 0);
     pattern patterns[PATTERNS];
     for (int i = 0; i < PATTERNS; i++)
@@ -44,7 +45,7 @@ dataset dataset_generate(size_t train_count, size_t test_count) {
 
     dataset data = {
         .name = "generated", .pixels_per_image = (size_t)SIDE * SIDE, .classes = CLASSES};
-    data.train = draw_examples(patterns, train_count, &random);
-    data.test = draw_examples(patterns, test_count, &random);
+    data.train = draw_examples(patterns, TRAIN_COUNT, &random);
+    data.test = draw_examples(patterns, TEST_COUNT, &random);
     return data;
 }

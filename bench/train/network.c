@@ -86,13 +86,13 @@ size_t network_parameter_count(const network *net) {
     return count;
 }
 
-float *network_initial_weights(const network *net, random_stream *random) {
+float *network_initial_weights(const network *net, random_stream random) {
     float *weights = cli_allocate(net->layout.length, sizeof *weights);
     for (size_t tensor = 0; tensor < net->layout.tensors; tensor++) {
         size_t inputs = net->width[tensor / 2];
         double bound = 1 / sqrt((double)inputs);
         for (size_t i = 0; i < net->layout.count[tensor]; i++)
-            weights[net->layout.begin[tensor] + i] = (float)random_between(random, -bound, bound);
+            weights[net->layout.begin[tensor] + i] = (float)random_between(&random, -bound, bound);
     }
     return weights;
 }
@@ -124,7 +124,7 @@ static void add_bias_and_floor(float *restrict values, const float *restrict bia
 static void forward_layer(const network *net, const float *weights, size_t layer, span rows,
                           span units) {
     size_t inputs = net->width[layer];
-    if (length_of(rows) == 0 || length_of(units) == 0) return;
+    if (length_of(units) == 0) return;
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, length_of(rows), length_of(units),
                 (int)inputs, 1, values_at(net, layer, rows.begin), (int)inputs,
                 weights + matrix_at(net, layer) + units.begin * inputs, (int)inputs, 0,

@@ -27,7 +27,7 @@ void network_destroy(network *net);
 size_t network_parameter_count(const network *net);
 
 /* Uniform within 1/sqrt(a layer's inputs), like PyTorch's Linear. The caller frees them. */
-float *network_initial_weights(const network *net, random_stream *random);
+float *network_initial_weights(const network *net, random_stream random);
 
 /* Returns the mean loss of the examples numbered in `batch`, and writes its gradient. */
 double network_gradient(network *net, const float *weights, const examples *set,

@@ -117,14 +117,6 @@ static bool has_collapsed(const trainer *run, double last_loss) {
            last_loss > 0.98 * loss_of_guessing(run);
 }
 
-static parameters initial_model(const network *net, const gradstep_config *config, uint64_t seed) {
-    random_stream random = random_start(seed, FOR_WEIGHTS);
-    float *weights = network_initial_weights(net, &random);
-    parameters model = parameters_create(config, &net->layout, weights);
-    free(weights);
-    return model;
-}
-
 training_result training_run(training_setup *setup, const spec *rule, size_t batch, uint64_t seed) {
     size_t count = setup->data->train.count;
     trainer run = {.setup = setup,
@@ -140,7 +132,9 @@ training_result training_run(training_setup *setup, const spec *rule, size_t bat
                                 .epochs_to_target = NAN};
     gradstep_config config = result->config;
     if (config.threads == 0) config.threads = setup->net->threads;
-    run.model = initial_model(setup->net, &config, seed);
+    float *weights = network_initial_weights(setup->net, random_start(seed, FOR_WEIGHTS));
+    run.model = parameters_create(&config, &setup->net->layout, weights);
+    free(weights);
     if (setup->runs_done == 0) blas_require_room(setup->net->threads);
     run.threads = threading_start(setup->adapts_threads && setup->net->threads > 1);
 

@@ -291,11 +291,10 @@ static void slower_threads_give_way_and_the_gradient_keeps_its_bits(void **state
     int threads_at_first = threads_in_a_region();
     fixture *f = *state;
     f->net.threads = 3;
-    random_stream random = random_start(1, 0);
     uint32_t batch[64];
     for (uint32_t i = 0; i < COUNT_OF(batch); i++) batch[i] = i;
     size_t length = f->net.layout.length;
-    float *weights = network_initial_weights(&f->net, &random),
+    float *weights = network_initial_weights(&f->net, random_start(1, 0)),
           *grads = cli_allocate(2 * length, sizeof *grads);
     network_gradient(&f->net, weights, &f->data.train, batch, COUNT_OF(batch), grads);
 

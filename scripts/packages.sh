@@ -12,6 +12,7 @@ aarch64_packages=(g++-aarch64-linux-gnu libbenchmark-dev:arm64 libcmocka-dev:arm
 lint_packages=("${test_packages[@]}" "${mpi_packages[@]}" "${clang_packages[@]}" clang-format
     clang-tidy g++-aarch64-linux-gnu git jq shellcheck)
 peer_conda_packages=('libtorch=2.13.0=cpu*' 'llama.cpp=*=cpu*') # llama.cpp brings ggml
+portable_conda_packages=('zig=0.15' meson) # Debian's meson doesn't know zig's linker
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

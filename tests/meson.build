@@ -1,7 +1,10 @@
 # `meson test --suite slow` runs what this leaves out.
 add_test_setup('default', exclude_suites: 'slow', is_default: not meson.is_subproject())
 
-cmocka = dependency('cmocka', required: with_tests, disabler: true)
+cmocka = declare_dependency(
+  dependencies: dependency('cmocka', required: with_tests, disabler: true),
+  compile_args: '-D_UINTPTR_T_DEFINED', # or with musl, cmocka 1.1.5 defines it again
+)
 
 subdir('kernels')
 subdir('report')

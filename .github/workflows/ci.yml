@@ -34,7 +34,7 @@ jobs:
           - test slow old_cpus
           - gcc clang install
           - sanitizers fuzz simde
-          - aarch64 static
+          - aarch64 static portable
           - peers lint
     runs-on: ubuntu-24.04
     container: debian:12

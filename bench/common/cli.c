@@ -66,7 +66,9 @@ void *cli_allocate(size_t count, size_t element_bytes) {
 }
 
 void *cli_reallocate(void *memory, size_t count, size_t element_bytes) {
-    return allocated(reallocarray(memory, count ? count : 1, element_bytes), count, element_bytes);
+    size_t bytes = 0;
+    bool overflows = __builtin_mul_overflow(count ? count : 1, element_bytes, &bytes);
+    return allocated(overflows ? NULL : realloc(memory, bytes), count, element_bytes);
 }
 
 char *cli_copy(const char *text) { return allocated(strdup(text), strlen(text) + 1, 1); }

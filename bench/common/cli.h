@@ -23,7 +23,7 @@ __attribute__((format(printf, 2, 3))) _Noreturn void cli_exit(int status, const 
 /* Points to --help and exits with CLI_BAD_INPUT: for an option that getopt_long has refused. */
 _Noreturn void cli_exit_with_hint(void);
 
-/* calloc, reallocarray and strdup that never return NULL: they exit with CLI_FAILED. */
+/* calloc, realloc and strdup that never return NULL: they exit with CLI_FAILED. */
 void *cli_allocate(size_t count, size_t element_bytes);
 void *cli_reallocate(void *memory, size_t count, size_t element_bytes);
 char *cli_copy(const char *text);

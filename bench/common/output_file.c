@@ -60,10 +60,10 @@ bool output_file_open(output_file *file, const char *path) {
 /* The old file's, or those of any new file. */
 static mode_t permissions_for(const char *target) {
     struct stat status;
-    if (stat(target, &status) == 0) return status.st_mode & ACCESSPERMS;
+    if (stat(target, &status) == 0) return status.st_mode & 0777;
     mode_t mask = umask(0);
     umask(mask);
-    return DEFFILEMODE & ~mask;
+    return 0666 & ~mask;
 }
 
 static bool write_all(int descriptor, const char *contents, size_t bytes) {

@@ -12,6 +12,10 @@
 #include <string.h>
 #include <strings.h>
 
+#ifdef __APPLE__
+#include <xlocale.h> /* uselocale, before macOS 15 */
+#endif
+
 /* strtod and printf follow the thread's locale and rounding mode, and specs must not. */
 typedef struct {
     locale_t locale;

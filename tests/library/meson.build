@@ -24,24 +24,47 @@ foreach group : groups
   sources += 'test_@0@.c'.format(group)
 endforeach
 
+# The tests link a second build of the library, whose allocations they count. They also define the
+# functions below, each of which is real_NAME in its own file.
+counted = ['-include', meson.current_source_dir() / 'allocations.h']
+replaced = {
+  'optimizer/team.c': ['gradstep_team_run'],
+  'platform.c': [
+    'gradstep_platform_clock_ns',
+    'gradstep_platform_cpu_quota',
+    'gradstep_platform_memory_bytes',
+  ],
+}
+watched_library = []
+foreach source : library_sources
+  renames = []
+  foreach name : replaced.get(source, [])
+    renames += f'-D@name@=real_@name@'
+  endforeach
+  watched_library += static_library(
+    'watched_' + source.underscorify(),
+    '../../src' / source,
+    c_args: library_args + counted + renames,
+    include_directories: library_headers,
+    dependencies: [threads, openmp],
+    build_by_default: false,
+  )
+endforeach
+
 shared_library = libgradstep.get_shared_lib()
 test_library = executable(
   'test-library',
   sources,
-  c_args: [
+  c_args: counted + [
     '-D_GNU_SOURCE',
     '-DTEST_DATA="@0@"'.format(meson.project_source_root() / 'tests/data'),
     '-DLIBRARY_MANUAL="@0@"'.format(meson.project_source_root() / 'docs/library.md'),
     '-DSHARED_LIBRARY="@0@"'.format(shared_library.full_path()),
   ],
-  link_args: [
-    '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=free',
-    '-Wl,--wrap=aligned_alloc,--wrap=memalign,--wrap=posix_memalign,--wrap=valloc',
-    '-Wl,--wrap=strdup,--wrap=strndup,--wrap=mmap64,--wrap=munmap',
-    '-Wl,--wrap=gradstep_platform_cpu_quota,--wrap=gradstep_platform_memory_bytes',
-    '-Wl,--wrap=gradstep_platform_clock_ns,--wrap=gradstep_team_run',
-  ],
-  dependencies: [cmocka, platform, reference, dependency('dl')],
+  link_whole: watched_library,
+  objects: kernel_objects,
+  include_directories: library_headers,
+  dependencies: [cmocka, libm, threads, openmp, reference, dependency('dl')],
 )
 
 # Some tests start more threads than the machine has cores.

@@ -1,6 +1,7 @@
 /* The library as a guest: it leaves the process as found, and works from any thread or child. */
 #include "model.h"
 #include "platform.h"
+#include "simd/float_mode.h"
 
 #include <dlfcn.h>
 #include <fenv.h>
@@ -31,15 +32,18 @@ static model *open_threaded(void) {
 /* What the library might change on the calling thread. */
 static uint64_t thread_settings(void) {
     struct {
-        femode_t float_mode;
+        float_mode arithmetic;
         int float_flags, openmp[3];
-        cpu_set_t affinity;
+        unsigned long affinity[128];
         sigset_t blocked;
     } now;
     memset(&now, 0, sizeof now);
-    (void)fegetmode(&now.float_mode);
+    now.arithmetic = float_mode_enter();
+    float_mode_leave(now.arithmetic);
     now.float_flags = fetestexcept(FE_ALL_EXCEPT);
-    (void)sched_getaffinity(0, sizeof now.affinity, &now.affinity);
+#ifdef __linux__
+    (void)sched_getaffinity(0, sizeof now.affinity, (cpu_set_t *)now.affinity);
+#endif
     (void)pthread_sigmask(SIG_BLOCK, NULL, &now.blocked);
 #ifdef _OPENMP
     now.openmp[0] = omp_get_max_threads();
@@ -166,11 +170,13 @@ static uint64_t undisturbed_digest(void) {
     return digest;
 }
 
-/* Where the CPU can't trap, the rounding mode is still checked. */
+/* Where the CPU or the C library can't trap, the rounding mode is still checked. */
 static void round_up_and_trap(void) {
     (void)feclearexcept(FE_ALL_EXCEPT);
     (void)fesetround(FE_UPWARD);
+#ifdef __GLIBC__
     (void)feenableexcept(FE_ALL_EXCEPT);
+#endif
 }
 
 static void restore_float_defaults(void) { (void)fesetenv(FE_DFL_ENV); }

@@ -2,6 +2,7 @@
 #include "model.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 enum { STEPS = 3 };
 
@@ -130,7 +131,7 @@ enum { SHARDS = 4, MAX_SUMS = 64 };
 
 /* An all-reduce between threads. */
 typedef struct {
-    pthread_barrier_t barrier;
+    atomic_uint arrived;
     _Atomic uint64_t totals[MAX_SUMS];
 } exchange_table;
 
@@ -145,7 +146,7 @@ static int all_reduce(void *context, uint64_t *sums, size_t count) {
     exchange_table *table = ((shard *)context)->table;
     if (count > MAX_SUMS) return 1;
     for (size_t i = 0; i < count; i++) table->totals[i] += sums[i];
-    pthread_barrier_wait(&table->barrier);
+    for (table->arrived++; table->arrived < SHARDS;) sched_yield();
     for (size_t i = 0; i < count; i++) sums[i] = table->totals[i];
     return 0;
 }
@@ -158,14 +159,12 @@ static void *step_shard(void *context) {
 
 static void step_shards(shard shards[SHARDS]) {
     exchange_table table = {0};
-    assert_int_equal(pthread_barrier_init(&table.barrier, NULL, SHARDS), 0);
     for (size_t i = 0; i < SHARDS; i++) {
         shards[i].table = &table;
         assert_int_equal(pthread_create(&shards[i].thread, NULL, step_shard, &shards[i]), 0);
     }
     for (size_t i = 0; i < SHARDS; i++) pthread_join(shards[i].thread, NULL);
     for (size_t i = 0; i < SHARDS; i++) shards[i].table = NULL;
-    pthread_barrier_destroy(&table.barrier);
 }
 
 /* Cuts inside tensors, pieces out of order, and a shard that owns nothing. */

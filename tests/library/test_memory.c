@@ -3,7 +3,6 @@
 #include "allocations.h"
 #include "model.h"
 
-#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -22,10 +21,7 @@ TEST(every_way_to_allocate_is_counted) {
                                malloc(64),
                                calloc(1, 64),
                                realloc(none, 64),
-                               reallocarray(none, 1, 64),
                                aligned_alloc(64, 64),
-                               memalign(64, 64),
-                               valloc(64),
                                strdup(text),
                                strndup(text, 2)};
     assert_int_equal(allocations.calls - calls, COUNT_OF(blocks));

@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <limits.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -15,14 +16,16 @@ enum { MIB = 1 << 20 };
 /* Empty outside a test. */
 static char root[64];
 
-/* With the linker's --wrap, the library's own look at this machine comes to the folder too. */
-uint32_t real_cpu_quota(const char *folder) __asm__("__real_gradstep_platform_cpu_quota");
-uint32_t folder_cpu_quota(const char *folder) __asm__("__wrap_gradstep_platform_cpu_quota");
-uint32_t folder_cpu_quota(const char *folder) { return real_cpu_quota(*folder ? folder : root); }
+/* The library's own look at this machine comes to the folder too. */
+uint32_t real_gradstep_platform_cpu_quota(const char *folder);
+uint32_t gradstep_platform_cpu_quota(const char *folder) {
+    return real_gradstep_platform_cpu_quota(*folder ? folder : root);
+}
 
-uint64_t real_memory(const char *folder) __asm__("__real_gradstep_platform_memory_bytes");
-uint64_t folder_memory(const char *folder) __asm__("__wrap_gradstep_platform_memory_bytes");
-uint64_t folder_memory(const char *folder) { return real_memory(*folder ? folder : root); }
+uint64_t real_gradstep_platform_memory_bytes(const char *folder);
+uint64_t gradstep_platform_memory_bytes(const char *folder) {
+    return real_gradstep_platform_memory_bytes(*folder ? folder : root);
+}
 
 static int make_root(void **unused) {
     (void)unused;

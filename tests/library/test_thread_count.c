@@ -3,6 +3,7 @@
 #include "model.h"
 #include "optimizer/team.h"
 #include "optimizer/thread_count.h"
+#include "platform.h"
 
 #include <stdatomic.h>
 
@@ -19,23 +20,20 @@ static struct {
     uint64_t ns_on[THREADS + 1], now_ns, readings;
 } made_up;
 
-uint64_t real_clock_ns(void) __asm__("__real_gradstep_platform_clock_ns");
-uint64_t made_up_clock_ns(void) __asm__("__wrap_gradstep_platform_clock_ns");
-uint64_t made_up_clock_ns(void) {
-    if (!made_up.is_in_use) return real_clock_ns();
+uint64_t real_gradstep_platform_clock_ns(void);
+uint64_t gradstep_platform_clock_ns(void) {
+    if (!made_up.is_in_use) return real_gradstep_platform_clock_ns();
     made_up.readings++;
     return made_up.now_ns;
 }
 
-typedef void team_runner(uint32_t team, uint32_t shares, const team_work *work);
-team_runner real_team_run __asm__("__real_gradstep_team_run");
-team_runner timed_team_run __asm__("__wrap_gradstep_team_run");
-void timed_team_run(uint32_t team, uint32_t shares, const team_work *work) {
+void real_gradstep_team_run(uint32_t team, uint32_t shares, const team_work *work);
+void gradstep_team_run(uint32_t team, uint32_t shares, const team_work *work) {
     if (made_up.is_in_use) {
         made_up.last_shares = shares;
         made_up.now_ns += made_up.ns_on[shares];
     }
-    real_team_run(team, shares, work);
+    real_gradstep_team_run(team, shares, work);
 }
 
 static void make_fastest(uint32_t threads) {

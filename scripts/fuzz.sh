@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: scripts/fuzz.sh [SECONDS [TARGET...]]
 # Runs libFuzzer under AddressSanitizer and UndefinedBehaviorSanitizer on each parser (csv, idx,
-# results, safetensors, shapes, spec) for that long, 60 by default. An input that fails lands in
-# tests/fuzz/corpus, where the ordinary tests replay it.
+# results, safetensors, shapes, sheet, spec) for that long, 60 by default. An input that fails lands
+# in tests/fuzz/corpus, where the ordinary tests replay it.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"

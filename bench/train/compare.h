@@ -14,7 +14,7 @@ typedef struct {
     plot *figure;
 } comparison_outputs;
 
-size_t compare_training(const train_options *options, const comparison_outputs *out);
+size_t compare_training(train_options *options, const comparison_outputs *out);
 size_t compare_descents(const train_options *options, const comparison_outputs *out);
 
 /* For both kinds: begins a plot with room under its panels for the legend, which has two columns

@@ -11,8 +11,7 @@
 #include "text.h"
 #include "training.h"
 
-/* Above the loss of guessing among 256 classes. */
-static const double highest_plotted_loss = 6;
+enum { FEWEST_EPOCHS = 5, FEWEST_TABLE_STEPS = 2000 };
 
 /* A contender's runs, one for each seed that it has finished. */
 typedef struct {
@@ -58,7 +57,7 @@ static short_text describe_time_to_target(const trial *one) {
     }
     if (reached == 0) return text_format("not reached");
     if (reached < one->seeds) return text_format("only %zu of %zu seeds", reached, one->seeds);
-    return text_format("%.2f s, epoch %.2f", seconds, epochs);
+    return text_format("%s, epoch %.2f", text_seconds(seconds).text, epochs);
 }
 
 /* For a contender that was interrupted between seeds; else empty. */
@@ -71,13 +70,13 @@ static int accuracy_width(const train_options *options) { return options->seeds 
 
 static void print_header(FILE *table, const train_options *options, const training_setup *setup) {
     const network *net = setup->net;
-    fprintf(table, "Data: %s, %zu training and %zu test images\nNetwork: %zu", setup->data->name,
-            setup->data->train.count, setup->data->test.count, net->width[0]);
+    dataset_describe(setup->data, table);
+    fprintf(table, "Network: %zu", net->width[0]);
     for (size_t i = 1; i <= net->layers; i++) fprintf(table, "-%zu", net->width[i]);
     fprintf(table, ", %zu parameters. Threads: %" PRIu32 ". Epochs: %zu. Seed: %" PRIu64,
             network_parameter_count(net), net->threads, options->epochs, options->seed);
     if (options->seeds > 1) fprintf(table, " to %" PRIu64, options->seed + options->seeds - 1);
-    fprintf(table, "\n\n%-*s %6s %7s  %-*s %8s %10s %11s", options_widest_rule(options), "rule",
+    fprintf(table, "\n\n%-*s %6s %7s  %-*s %10s %10s %11s", options_widest_rule(options), "rule",
             "batch", "loss", accuracy_width(options), "accuracy", "s/epoch", "optimizer",
             "state bytes");
     if (options->target_accuracy > 0)
@@ -92,10 +91,11 @@ static void print_figures(FILE *table, const train_options *options, const trial
         seconds += mean_epoch(one, epoch).seconds;
         optimizer_seconds += mean_epoch(one, epoch).optimizer_seconds;
     }
-    fprintf(table, " %7.4f  %-*s %8.3f %9.1f%% %11zu",
+    fprintf(table, " %7.4f  %-*s %10s %9.1f%% %11zu",
             mean_epoch(one, options->epochs - 1).train_loss, accuracy_width(options),
-            describe_accuracy(one, options->epochs - 1).text, seconds / (double)options->epochs,
-            100 * optimizer_seconds / seconds, one->runs->state_bytes);
+            describe_accuracy(one, options->epochs - 1).text,
+            text_number(seconds / (double)options->epochs).text, 100 * optimizer_seconds / seconds,
+            one->runs->state_bytes);
     if (options->target_accuracy > 0) fprintf(table, "  %s", describe_time_to_target(one).text);
 }
 
@@ -141,9 +141,18 @@ static void write_rows(csv_writer *csv, const training_result *run, size_t batch
     }
 }
 
+/* A little above the loss of guessing, with many classes too. */
+static double highest_plotted_loss(const dataset *data) {
+    return fmax(6, ceil(log((double)data->classes) + 0.5));
+}
+
 static void begin_plot(plot *figure, const train_options *options, const dataset *data,
                        const trial *trials, size_t count) {
-    short_text heading = text_format("Training on %s data", text_shortened(data->name, 60).text);
+    short_text heading = text_format("Training on %s data", text_shortened(data->name, 40).text);
+    if (data->table)
+        heading =
+            text_format("Predicting %s from %s", text_shortened(options->table.label, 24).text,
+                        text_shortened(data->name, 28).text);
     if (options->study) heading = text_format("%s: %s", heading.text, options->study->description);
     if (options->seeds > 1)
         heading = text_format("%s, means of %zu seeds", heading.text, options->seeds);
@@ -152,11 +161,12 @@ static void begin_plot(plot *figure, const train_options *options, const dataset
     comparison_begin_plot(figure, "training", 560, count,
                           options_widest_rule(options) + (int)widest_notes, heading.text);
     plot_set_number(figure, "epochs", (double)options->epochs);
-    plot_set_number(figure, "highest_loss", highest_plotted_loss);
+    plot_set_number(figure, "highest_loss", highest_plotted_loss(data));
     plot_table(figure, "curves");
 }
 
-static void plot_curve(plot *figure, const train_options *options, const trial *one) {
+static void plot_curve(plot *figure, const train_options *options, const dataset *data,
+                       const trial *one) {
     short_text label =
         text_format("%s, batch %s%s%s", one->rule->text, one->batch_name.text,
                     one->diverged ? " (diverged)" : "", note_on_seeds(options, one).text);
@@ -166,8 +176,9 @@ static void plot_curve(plot *figure, const train_options *options, const trial *
         epoch_result mean = mean_epoch(one, epoch);
         if (isnan(mean.seconds)) break;
         seconds += mean.seconds;
-        double cells[] = {(double)epoch + 1, seconds, fmin(mean.train_loss, highest_plotted_loss),
-                          mean.test_accuracy, mean.lr};
+        double cells[] = {(double)epoch + 1, seconds,
+                          fmin(mean.train_loss, highest_plotted_loss(data)), mean.test_accuracy,
+                          mean.lr};
         for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
             plot_cell_number(figure, cells[i]);
         plot_end_row(figure);
@@ -184,6 +195,7 @@ static trial run_contender(const train_options *options, training_setup *setup,
                  .runs = cli_allocate(options->seeds, sizeof(training_result))};
     while (one.seeds < options->seeds) {
         uint64_t seed = options->seed + one.seeds;
+        dataset_hold_out(setup->data, seed);
         training_result run = training_run(setup, one.rule, one.batch, seed);
         progress_clear();
         if (run.interrupted) {
@@ -198,8 +210,18 @@ static trial run_contender(const train_options *options, training_setup *setup,
     return one;
 }
 
-size_t compare_training(const train_options *options, const comparison_outputs *out) {
-    dataset data = dataset_load(options->data);
+/* A small table needs many epochs for a fair number of steps. */
+static size_t usual_epochs(const dataset *data) {
+    size_t steps = (data->train.count + DEFAULT_BATCH - 1) / DEFAULT_BATCH;
+    size_t epochs = data->table ? (FEWEST_TABLE_STEPS + steps - 1) / steps : 0;
+    return epochs > FEWEST_EPOCHS ? epochs : FEWEST_EPOCHS;
+}
+
+size_t compare_training(train_options *options, const comparison_outputs *out) {
+    dataset data = options->table.label
+                       ? dataset_load_table(options->data, &options->table, options->test_share)
+                       : dataset_load_images(options->data);
+    if (options->epochs == 0) options->epochs = usual_epochs(&data);
     network net =
         network_create(&data, options->hidden_widths, options->hidden_layers, options->threads);
     training_setup setup = {.data = &data,
@@ -220,7 +242,7 @@ size_t compare_training(const train_options *options, const comparison_outputs *
     }
     if (out->figure && count > 0) {
         begin_plot(out->figure, options, &data, trials, count);
-        for (size_t i = 0; i < count; i++) plot_curve(out->figure, options, &trials[i]);
+        for (size_t i = 0; i < count; i++) plot_curve(out->figure, options, &data, &trials[i]);
     }
 
     for (trial *one = trials; one < trials + options->contender_count; one++) {

@@ -43,6 +43,11 @@ static bool is_folder(DIR *parent, const char *name) {
 
 static void find_file(const char *folder, const file_role *role, char path[PATH_MAX]) {
     DIR *listing = opendir(folder);
+    if (!listing && errno == ENOTDIR)
+        cli_exit(CLI_BAD_INPUT,
+                 "%s is no folder of images; for a CSV table, add --label and the name of the "
+                 "column to predict",
+                 folder);
     if (!listing)
         cli_exit(CLI_BAD_INPUT, "cannot read the data folder %s: %s", folder, strerror(errno));
     char found[NAME_MAX + 1] = "", found_stem[NAME_MAX + 1] = "", stem[NAME_MAX + 1];
@@ -78,7 +83,6 @@ static size_t read_examples(const char *folder, const char *word, const char *ot
     idx_array images, labels;
     read_file(folder, &(file_role){word, other_word, "image"}, image_path, &images);
     read_file(folder, &(file_role){word, other_word, "label"}, label_path, &labels);
-    *set = (examples){images.items, images.bytes, labels.bytes};
     if (labels.item_bytes != 1)
         cli_exit(CLI_BAD_INPUT, "%s has %zu values an item, so it does not hold labels", label_path,
                  labels.item_bytes);
@@ -87,11 +91,16 @@ static size_t read_examples(const char *folder, const char *word, const char *ot
     if (images.items != labels.items)
         cli_exit(CLI_BAD_INPUT, "the files do not match: %s has %zu images, and %s has %zu labels",
                  image_path, images.items, label_path, labels.items);
+    *set = (examples){.count = images.items,
+                      .pixels = images.bytes,
+                      .labels = cli_allocate(labels.items, sizeof *set->labels)};
+    for (size_t i = 0; i < set->count; i++) set->labels[i] = labels.bytes[i];
+    free(labels.bytes);
     return images.item_bytes;
 }
 
 static size_t highest_label(const examples *set) {
-    uint8_t highest = 0;
+    uint16_t highest = 0;
     for (size_t i = 0; i < set->count; i++)
         if (set->labels[i] > highest) highest = set->labels[i];
     return highest;
@@ -99,12 +108,12 @@ static size_t highest_label(const examples *set) {
 
 static dataset read_folder(const char *folder, const char *name) {
     dataset data = {.name = name};
-    data.pixels_per_image = read_examples(folder, "train", "train", &data.train);
+    data.inputs = read_examples(folder, "train", "train", &data.train);
     size_t test_pixels = read_examples(folder, "t10k", "test", &data.test);
-    if (test_pixels != data.pixels_per_image)
+    if (test_pixels != data.inputs)
         cli_exit(CLI_BAD_INPUT,
                  "the files in %s do not match: training images have %zu pixels, test images %zu",
-                 folder, data.pixels_per_image, test_pixels);
+                 folder, data.inputs, test_pixels);
     data.classes = highest_label(&data.train) + 1;
     if (data.classes == 1)
         cli_exit(CLI_BAD_INPUT, "all training labels in %s are 0: there is nothing to learn",
@@ -117,7 +126,7 @@ static dataset read_folder(const char *folder, const char *name) {
     return data;
 }
 
-dataset dataset_load(const char *source) {
+dataset dataset_load_images(const char *source) {
     if (source && strcmp(source, "generated") != 0) return read_folder(source, source);
     if (!source) {
         if (access(fashion_folder, F_OK) == 0) return read_folder(fashion_folder, "Fashion-MNIST");
@@ -127,9 +136,31 @@ dataset dataset_load(const char *source) {
     return dataset_generate();
 }
 
+dataset dataset_load_table(const char *path, const sheet_request *request, double test_share) {
+    const char *name = NULL;
+    FILE *in = cli_open_input(path, &name);
+    sheet *table = cli_allocate(1, sizeof *table);
+    sheet_read(in, name, request, table);
+    fclose(in);
+    for (size_t i = 0; i < table->fault_count; i++) cli_error("%s", table->faults[i].text);
+    if (table->fault_count > 0) exit(CLI_BAD_INPUT);
+    dataset data = dataset_from_sheet(table, name, test_share);
+    if (data.test.count == 0)
+        cli_exit(CLI_BAD_INPUT,
+                 "%s: %zu rows leave none to test with: add rows, or raise --holdout", name,
+                 table->rows);
+    return data;
+}
+
+static void free_examples(examples *set) {
+    free(set->pixels);
+    free(set->features);
+    free(set->labels);
+}
+
 void dataset_free(dataset *data) {
-    free(data->train.pixels);
-    free(data->train.labels);
-    free(data->test.pixels);
-    free(data->test.labels);
+    free_examples(&data->train);
+    free_examples(&data->test);
+    if (data->table) sheet_free(data->table);
+    free(data->table);
 }

@@ -52,7 +52,7 @@ static bool meets_target(training_setup *setup, const char *text) {
         free(result.epochs);
         int count = (int)data->train.count;
         blas_use_threads((int)setup->net->threads);
-        products[round] = time_products(count, (int)data->pixels_per_image, HIDDEN, false) +
+        products[round] = time_products(count, (int)data->inputs, HIDDEN, false) +
                           time_products(count, HIDDEN, (int)data->classes, true);
         blas_use_threads(1);
         ratios[round] = epochs[round] / products[round];
@@ -70,7 +70,7 @@ int main(int argc, char **argv) {
     cli_begin("epoch-benchmark");
     if (argc < 3) cli_exit(CLI_BAD_INPUT, "usage: epoch-benchmark THREADS SPEC...");
     uint32_t threads = (uint32_t)cli_count("THREADS", argv[1], 0, 1024);
-    dataset data = dataset_load(NULL);
+    dataset data = dataset_load_images(NULL);
     network net = network_create(&data, &(size_t){HIDDEN}, 1, threads);
     training_setup setup = {.data = &data,
                             .net = &net,

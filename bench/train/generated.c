@@ -3,7 +3,6 @@
 #include "dataset.h"
 
 #include "cli.h"
-#include "random.h"
 
 enum { TRAIN_COUNT = 12000, TEST_COUNT = 2000 };
 enum { SIDE = 28, CELL_SIDE = 4, CELLS = SIDE / CELL_SIDE, CLASSES = 10, PATTERNS = 3 * CLASSES };
@@ -27,10 +26,12 @@ static void draw_image(const pattern *own, const pattern *other, random_stream *
 }
 
 static examples draw_examples(const pattern *patterns, size_t count, random_stream *random) {
-    examples set = {count, cli_allocate(count, (size_t)SIDE * SIDE), cli_allocate(count, 1)};
+    examples set = {.count = count,
+                    .pixels = cli_allocate(count, (size_t)SIDE * SIDE),
+                    .labels = cli_allocate(count, sizeof(uint16_t))};
     for (size_t i = 0; i < count; i++) {
         uint64_t own = random_below(random, PATTERNS), other = random_below(random, PATTERNS);
-        set.labels[i] = (uint8_t)(own % CLASSES);
+        set.labels[i] = (uint16_t)(own % CLASSES);
         draw_image(&patterns[own], &patterns[other], random, &set.pixels[i * SIDE * SIDE]);
     }
     return set;
@@ -43,8 +44,7 @@ dataset dataset_generate(void) {
         for (int cell = 0; cell < CELLS * CELLS; cell++)
             patterns[i].lit[cell / CELLS][cell % CELLS] = random_below(&random, 3) == 0;
 
-    dataset data = {
-        .name = "generated", .pixels_per_image = (size_t)SIDE * SIDE, .classes = CLASSES};
+    dataset data = {.name = "generated", .inputs = (size_t)SIDE * SIDE, .classes = CLASSES};
     data.train = draw_examples(patterns, TRAIN_COUNT, &random);
     data.test = draw_examples(patterns, TEST_COUNT, &random);
     return data;

@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
     interrupt_watch();
     size_t runs = options.descent.terrain ? compare_descents(&options, &out)
                                           : compare_training(&options, &out);
-    free(options.contenders);
+    options_free(&options);
     if (runs == 0) {
         output_file_discard(&csv_file);
         cli_exit(CLI_FAILED, "interrupted before any run had finished");

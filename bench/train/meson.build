@@ -2,16 +2,19 @@ openblas = dependency('openblas', required: with_programs, disabler: true)
 zlib = dependency('zlib', required: with_programs, disabler: true)
 
 idx_source = files('idx.c')
-training_needs = [common, csv_writer, plot, platform, reference, openblas, zlib, libm]
+sheet_sources = files('sheet.c', 'sheet_data.c')
+training_needs = [common, csv_reader, csv_writer, plot, platform, reference, openblas, zlib, libm]
 training = declare_dependency(
   link_with: static_library(
     'training',
     'blas.c',
     'dataset.c',
+    'dataset_summary.c',
     'generated.c',
     idx_source,
     'network.c',
     'parameters.c',
+    sheet_sources,
     'spec.c',
     'studies.c',
     'surfaces.c',

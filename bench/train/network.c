@@ -10,7 +10,7 @@
 #include "platform.h"
 
 /* Larger batches go through in chunks, so that memory doesn't grow with the batch. */
-enum { CHUNK_ROWS = 256, MOST_PARAMETERS = 1 << 28, MOST_PIXELS = 1 << 20 };
+enum { CHUNK_ROWS = 256, MOST_PARAMETERS = 1 << 28, MOST_INPUTS = 1 << 20 };
 
 /* Below this logit a probability counts as zero, before it can turn subnormal and slow. */
 static const float negligible_logit = -50;
@@ -50,12 +50,12 @@ static uint32_t default_threads(void) {
 
 network network_create(const dataset *data, const size_t *hidden_widths, size_t hidden_layers,
                        uint32_t threads) {
-    if (data->pixels_per_image > MOST_PIXELS)
-        cli_exit(CLI_BAD_INPUT, "the images have %zu pixels, and the limit is %d",
-                 data->pixels_per_image, MOST_PIXELS);
+    if (data->inputs > MOST_INPUTS)
+        cli_exit(CLI_BAD_INPUT, "an example has %zu inputs, and the limit is %d", data->inputs,
+                 MOST_INPUTS);
     network net = {.layers = hidden_layers + 1,
                    .threads = threads ? threads : default_threads(),
-                   .width = {data->pixels_per_image}};
+                   .width = {data->inputs}};
     for (size_t layer = 0; layer < net.layers; layer++) {
         net.width[layer + 1] = layer < hidden_layers ? hidden_widths[layer] : data->classes;
         layout_append(&net.layout, net.width[layer + 1] * net.width[layer]);
@@ -101,16 +101,23 @@ static void load_image(const uint8_t *restrict pixels, size_t count, float *rest
     for (size_t i = 0; i < count; i++) inputs[i] = (float)pixels[i] * (1.0F / UINT8_MAX);
 }
 
+static void load_example(const network *net, const examples *set, size_t example, size_t row) {
+    size_t inputs = net->width[0];
+    if (set->pixels)
+        load_image(set->pixels + example * inputs, inputs, values_at(net, 0, row));
+    else
+        memcpy(values_at(net, 0, row), set->features + example * inputs, inputs * sizeof(float));
+}
+
 /* Shuffled images lie anywhere in memory. Asking for all of them first overlaps the page walks. */
 static void load_rows(const network *net, const examples *set, const uint32_t *batch, span rows) {
     size_t pixels = net->width[0];
-    for (size_t row = rows.begin; row < rows.end; row++) {
+    for (size_t row = rows.begin; set->pixels && row < rows.end; row++) {
         __builtin_prefetch(set->pixels + batch[row] * pixels);
         __builtin_prefetch(set->pixels + batch[row] * pixels + pixels - 1);
         __builtin_prefetch(set->labels + batch[row]);
     }
-    for (size_t row = rows.begin; row < rows.end; row++)
-        load_image(set->pixels + batch[row] * pixels, pixels, values_at(net, 0, row));
+    for (size_t row = rows.begin; row < rows.end; row++) load_example(net, set, batch[row], row);
 }
 
 static void add_bias_and_floor(float *restrict values, const float *restrict bias, size_t count,
@@ -263,9 +270,9 @@ static size_t index_of_largest(const float *logits, size_t classes) {
 
 static size_t count_correct(const network *net, const float *weights, const examples *set,
                             size_t first_example, span rows) {
-    size_t pixels = net->width[0], classes = net->width[net->layers], correct = 0;
-    load_image(set->pixels + (first_example + rows.begin) * pixels,
-               (rows.end - rows.begin) * pixels, values_at(net, 0, rows.begin));
+    size_t classes = net->width[net->layers], correct = 0;
+    for (size_t row = rows.begin; row < rows.end; row++)
+        load_example(net, set, first_example + row, row);
     forward_from(net, weights, 0, rows);
     for (size_t row = rows.begin; row < rows.end; row++)
         correct += index_of_largest(values_at(net, net->layers, row), classes) ==

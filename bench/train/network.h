@@ -13,7 +13,7 @@ enum { MOST_LAYERS = MOST_TENSORS / 2 };
 typedef struct {
     uint32_t threads;
     size_t layers;
-    size_t width[MOST_LAYERS + 1]; /* from the pixels to the classes */
+    size_t width[MOST_LAYERS + 1]; /* from the inputs to the classes */
     tensor_layout layout;
     float *values[MOST_LAYERS + 1], *slopes[MOST_LAYERS + 1];
 } network;

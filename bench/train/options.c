@@ -4,10 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "cli.h"
 
-enum { MOST_RULES = 256, MOST_BATCH_SIZES = 64, DEFAULT_BATCH = 64 };
+enum { MOST_RULES = 256, MOST_BATCH_SIZES = 64 };
 
 static const char usage[] =
     "Usage: gradstep-train [OPTION...]\n"
@@ -22,13 +23,21 @@ static const char usage[] =
     "Training a network:\n"
     "  --study NAME     a ready-made comparison (below)\n"
     "  --batch LIST     batch sizes: 1 is stochastic descent, full is batch descent (64)\n"
-    "  --epochs N       passes over the training set (5; 8 in the decay study)\n"
+    "  --epochs N       passes over the training set (5; more for a small table)\n"
     "  --seeds N        repeat each run with this many seeds, and show the means (1)\n"
     "  --target SHARE   report the time to reach this test accuracy; 0 doesn't (0.85)\n"
     "  --data FOLDER    IDX files named like MNIST's, plain or gzipped; or generated\n"
     "                   (Fashion-MNIST if it is installed, else generated)\n"
-    "  --hidden LIST    the widths of the hidden layers (128)\n"
+    "  --hidden LIST    the widths of the hidden layers, or none (128)\n"
     "  --threads N      (all that are allowed, up to 4; one where that is faster)\n"
+    "\n"
+    "Training on your own table:\n"
+    "  --data FILE      a CSV file with a header, and an example in each row\n"
+    "  --label NAME     the column to predict; each of its values is a class\n"
+    "  --ignore LIST    columns to leave out; ids and constant columns always are\n"
+    "  --features LIST  or the only columns to learn from\n"
+    "  --allow-gaps     fill in a missing number with the mean, and skip rows without a label\n"
+    "  --holdout SHARE  of the rows, kept out of training to measure the accuracy (0.2)\n"
     "\n"
     "Descending a surface:\n"
     "  --surface NAME   a loss of two variables (below)\n"
@@ -42,6 +51,7 @@ static const char usage_examples[] =
     "  gradstep-train --study rules --plot rules.svg\n"
     "  gradstep-train --rule sgd:lr=0.1 --rule adam --batch 16,256 --out runs.csv\n"
     "  gradstep-train --rule adam --rule adam:state=int8 --seeds 5\n"
+    "  gradstep-train --data iris.csv --label species --hidden none\n"
     "  gradstep-train --surface ravine --noise 5 --plot ravine.png\n";
 
 static void print_help(void) {
@@ -56,26 +66,20 @@ static void print_help(void) {
     fputs(usage_examples, stdout);
 }
 
-static const struct option known_options[] = {{"rule", required_argument, NULL, 'r'},
-                                              {"seed", required_argument, NULL, 'x'},
-                                              {"plot", required_argument, NULL, 'p'},
-                                              {"out", required_argument, NULL, 'o'},
-                                              {"help", no_argument, NULL, 'h'},
-                                              {"version", no_argument, NULL, 'v'},
-                                              {"study", required_argument, NULL, 's'},
-                                              {"batch", required_argument, NULL, 'b'},
-                                              {"epochs", required_argument, NULL, 'e'},
-                                              {"seeds", required_argument, NULL, 'n'},
-                                              {"target", required_argument, NULL, 'a'},
-                                              {"data", required_argument, NULL, 'd'},
-                                              {"hidden", required_argument, NULL, 'w'},
-                                              {"threads", required_argument, NULL, 't'},
-                                              {"surface", required_argument, NULL, 'S'},
-                                              {"noise", required_argument, NULL, 'N'},
-                                              {"steps", required_argument, NULL, 'T'},
-                                              {"start", required_argument, NULL, 'P'},
-                                              {0}};
-static const char network_codes[] = "sbenadwt", surface_codes[] = "SNTP";
+static const struct option known_options[] = {
+    {"rule", required_argument, NULL, 'r'},     {"seed", required_argument, NULL, 'x'},
+    {"plot", required_argument, NULL, 'p'},     {"out", required_argument, NULL, 'o'},
+    {"help", no_argument, NULL, 'h'},           {"version", no_argument, NULL, 'v'},
+    {"study", required_argument, NULL, 's'},    {"batch", required_argument, NULL, 'b'},
+    {"epochs", required_argument, NULL, 'e'},   {"seeds", required_argument, NULL, 'n'},
+    {"target", required_argument, NULL, 'a'},   {"data", required_argument, NULL, 'd'},
+    {"hidden", required_argument, NULL, 'w'},   {"threads", required_argument, NULL, 't'},
+    {"label", required_argument, NULL, 'l'},    {"ignore", required_argument, NULL, 'i'},
+    {"features", required_argument, NULL, 'f'}, {"allow-gaps", no_argument, NULL, 'g'},
+    {"holdout", required_argument, NULL, 'u'},  {"surface", required_argument, NULL, 'S'},
+    {"noise", required_argument, NULL, 'N'},    {"steps", required_argument, NULL, 'T'},
+    {"start", required_argument, NULL, 'P'},    {0}};
+static const char network_codes[] = "sbenadwtl", table_codes[] = "ifgu", surface_codes[] = "SNTP";
 
 /* What is only needed until the contenders are known. */
 typedef struct {
@@ -83,7 +87,7 @@ typedef struct {
     size_t rule_count;
     size_t batches[MOST_BATCH_SIZES], batch_count;
     bool has_start;
-    const char *network_option, *surface_option; /* one of each that was given */
+    const char *network_option, *table_option, *surface_option; /* one of each that was given */
 } request;
 
 static void check_room(const char *option, size_t count, size_t most) {
@@ -101,9 +105,18 @@ static void read_batches(request *asked, char *list) {
 
 static void read_hidden(train_options *options, char *list) {
     options->hidden_layers = 0;
+    if (strcasecmp(list, "none") == 0) return;
     for (char *item; (item = cli_next_item("--hidden", &list));) {
         check_room("--hidden", options->hidden_layers, MOST_LAYERS - 1);
-        options->hidden_widths[options->hidden_layers++] = cli_count("--hidden", item, 1, 65536);
+        options->hidden_widths[options->hidden_layers++] =
+            cli_count("--hidden, if not none,", item, 1, 65536);
+    }
+}
+
+static void read_names(name_list *names, const char *option, char *list) {
+    for (char *item; (item = cli_next_item(option, &list));) {
+        names->names = cli_reallocate(names->names, names->count + 1, sizeof *names->names);
+        names->names[names->count++] = item;
     }
 }
 
@@ -164,6 +177,21 @@ static void read_option(train_options *options, request *asked, int code, char *
     case 't':
         options->threads = (uint32_t)cli_count("--threads", value, 1, 64);
         return;
+    case 'l':
+        options->table.label = value;
+        return;
+    case 'i':
+        read_names(&options->table.ignored, "--ignore", value);
+        return;
+    case 'f':
+        read_names(&options->table.features, "--features", value);
+        return;
+    case 'g':
+        options->table.allows_gaps = true;
+        return;
+    case 'u':
+        options->test_share = cli_number("--holdout", value, 0.001, 0.9);
+        return;
     case 'S':
         options->descent.terrain = find_surface(value);
         return;
@@ -211,7 +239,9 @@ static void add_study(train_options *options, const request *asked, const char *
 /* A user's rules join the study of rules, and stand in for the one rule of the other studies. */
 static void plan_training(train_options *options, const request *asked) {
     const study *chosen = options->study;
-    if (options->epochs == 0) options->epochs = chosen ? chosen->epochs : 5;
+    if (options->table.label && !options->data)
+        cli_exit(CLI_BAD_INPUT, "--label needs --data with a CSV file");
+    if (options->epochs == 0 && chosen) options->epochs = chosen->epochs;
     if (chosen == &studies[BATCH_STUDY] && asked->batch_count > 0)
         cli_exit(CLI_BAD_INPUT, "--study batch has its own sizes: leave out --study or --batch");
 
@@ -239,22 +269,38 @@ static void plan_descents(train_options *options, const request *asked) {
         add_contender(options, setup->terrain->rules[i], "", 0);
 }
 
+static bool is_same_file(const char *path, const char *other_path) {
+    struct stat one, other;
+    return path && other_path && stat(path, &one) == 0 && stat(other_path, &other) == 0 &&
+           S_ISREG(one.st_mode) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
 train_options options_parse(int argc, char **argv) {
-    train_options options = {
-        .seed = 1, .seeds = 1, .hidden_widths = {128}, .hidden_layers = 1, .target_accuracy = 0.85};
+    train_options options = {.seed = 1,
+                             .seeds = 1,
+                             .hidden_widths = {128},
+                             .hidden_layers = 1,
+                             .target_accuracy = 0.85,
+                             .test_share = 0.2};
     request asked = {0};
     for (int code, index = 0; (code = getopt_long(argc, argv, "h", known_options, &index)) != -1;) {
         read_option(&options, &asked, code, optarg);
         if (strchr(network_codes, code)) asked.network_option = known_options[index].name;
+        if (strchr(table_codes, code)) asked.table_option = known_options[index].name;
         if (strchr(surface_codes, code)) asked.surface_option = known_options[index].name;
     }
     if (optind < argc) {
-        cli_error("unexpected argument \"%s\": rules go after --rule, a folder after --data",
-                  argv[optind]);
+        cli_error(
+            "unexpected argument \"%s\": rules go after --rule, a file or folder after --data",
+            argv[optind]);
         cli_exit_with_hint();
     }
     if (options.out && options.plot && strcmp(options.out, options.plot) == 0)
         cli_exit(CLI_BAD_INPUT, "--out and --plot both name %s", options.out);
+    if (is_same_file(options.data, options.out))
+        cli_exit(CLI_BAD_INPUT, "--out would overwrite the data, %s", options.data);
+    if (asked.table_option && !options.table.label)
+        cli_exit(CLI_BAD_INPUT, "--%s needs --label", asked.table_option);
 
     if (options.descent.terrain)
         plan_descents(&options, &asked);
@@ -263,6 +309,12 @@ train_options options_parse(int argc, char **argv) {
     else
         plan_training(&options, &asked);
     return options;
+}
+
+void options_free(train_options *options) {
+    free(options->contenders);
+    free(options->table.features.names);
+    free(options->table.ignored.names);
 }
 
 int options_widest_rule(const train_options *options) {

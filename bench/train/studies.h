@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *description;
-    size_t epochs;
+    size_t epochs;        /* 0: the usual number */
     study_case cases[12]; /* they end with one that has no rule */
 } study;
 

@@ -9,8 +9,7 @@
 #include "progress.h"
 #include "threading.h"
 
-enum { FOR_WEIGHTS, FOR_SHUFFLING };
-enum { TARGET_CHECKS_PER_EPOCH = 4 };
+enum { TARGET_CHECKS_PER_EPOCH = 4, RECENT_EXAMPLES = 64 };
 
 typedef struct {
     const training_setup *setup;
@@ -20,7 +19,9 @@ typedef struct {
     uint32_t *order;
     random_stream shuffling;
     threading threads;
-    double seconds, worst_batch_loss;
+    double seconds;
+    double recent_loss,
+        worst_recent_loss; /* of the last few examples, since one alone can be far off */
     training_result result;
 } trainer;
 
@@ -58,7 +59,8 @@ static double take_steps(trainer *run, size_t first, size_t end) {
                                        count, run->model.grads);
         if (!isfinite(loss) || !parameters_step(&run->model)) return NAN;
         threading_end_step(&run->threads);
-        if (loss > run->worst_batch_loss) run->worst_batch_loss = loss;
+        run->recent_loss += fmin(1, (double)count / RECENT_EXAMPLES) * (loss - run->recent_loss);
+        run->worst_recent_loss = fmax(run->worst_recent_loss, run->recent_loss);
         total += loss * (double)count;
         run->result.steps++;
         show_progress(run);
@@ -113,7 +115,7 @@ static bool is_hopeless(const trainer *run, double loss) {
 /* A rate that is far too high often overflows nothing: the loss leaps, every ReLU goes dead, and
  * the network is left guessing. */
 static bool has_collapsed(const trainer *run, double last_loss) {
-    return run->worst_batch_loss > 1.5 * loss_of_guessing(run) &&
+    return run->worst_recent_loss > 1.5 * loss_of_guessing(run) &&
            last_loss > 0.98 * loss_of_guessing(run);
 }
 

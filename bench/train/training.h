@@ -7,7 +7,7 @@
 
 /* What the runs of a comparison have in common. */
 typedef struct {
-    const dataset *data;
+    dataset *data;
     network *net; /* its threads also serve specs that name none */
     size_t epochs;
     bool adapts_threads;    /* lets a run use one thread where more would be slower */

@@ -11,6 +11,11 @@ fuzz_targets = {
   'results': results_loader,
   'safetensors': models,
   'shapes': models,
+  'sheet': declare_dependency(
+    sources: sheet_sources,
+    include_directories: '../../bench/train',
+    dependencies: [common, csv_reader],
+  ),
   'spec': gradstep,
 }
 foreach name, parser : fuzz_targets

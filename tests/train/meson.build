@@ -21,6 +21,14 @@ test(
   suite: 'train',
   timeout: 300,
 )
+test(
+  'gradstep-train on a table',
+  find_program('test_table.sh'),
+  args: gradstep_train,
+  env: train_environment,
+  suite: 'train',
+  timeout: 300,
+)
 # Apart, since it is skipped without gnuplot.
 test(
   'gradstep-train plots',

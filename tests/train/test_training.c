@@ -26,9 +26,11 @@ enum { PIXELS = 12, CLASSES = 3, WIDEST = 20 };
 /* Noise, with one bright pixel that gives the class away. */
 static examples easy_examples(size_t count, uint64_t seed) {
     random_stream random = random_start(seed, 0);
-    examples set = {count, cli_allocate(count, PIXELS), cli_allocate(count, 1)};
+    examples set = {.count = count,
+                    .pixels = cli_allocate(count, PIXELS),
+                    .labels = cli_allocate(count, sizeof(uint16_t))};
     for (size_t i = 0; i < count; i++) {
-        set.labels[i] = (uint8_t)random_below(&random, CLASSES);
+        set.labels[i] = (uint16_t)random_below(&random, CLASSES);
         for (size_t pixel = 0; pixel < PIXELS; pixel++)
             set.pixels[i * PIXELS + pixel] =
                 (uint8_t)(pixel == set.labels[i] ? 255 : random_below(&random, 128));
@@ -44,7 +46,11 @@ typedef struct {
 
 static int set_up(void **state) {
     fixture *f = *state = cli_allocate(1, sizeof *f);
-    f->data = (dataset){"easy", PIXELS, CLASSES, easy_examples(300, 1), easy_examples(270, 2)};
+    f->data = (dataset){.name = "easy",
+                        .inputs = PIXELS,
+                        .classes = CLASSES,
+                        .train = easy_examples(300, 1),
+                        .test = easy_examples(270, 2)};
     f->net = network_create(&f->data, (size_t[]){WIDEST, 7}, 2, 1);
     f->setup = (training_setup){.data = &f->data, .net = &f->net, .epochs = 2, .runs = 1};
     return 0;
@@ -157,7 +163,7 @@ static void shuffling_hides_the_order_of_a_sorted_set(void **state) {
     fixture *f = *state;
     examples *set = &f->data.train;
     memset(set->pixels, 0, set->count * PIXELS);
-    for (size_t i = 0; i < set->count; i++) set->labels[i] = (uint8_t)(i * CLASSES / set->count);
+    for (size_t i = 0; i < set->count; i++) set->labels[i] = (uint16_t)(i * CLASSES / set->count);
     /* With blank images, only the order could tell a class. */
     assert_true(train(f, "sgd:lr=0.5", 10, 1).last.train_loss > 1);
 }
@@ -280,6 +286,76 @@ static void the_target_is_timed_only_when_reached(void **state) {
     assert_true(isnan(train(f, "sgd:lr=0", 5, 1).run.seconds_to_target));
 }
 
+enum { SHEET_ROWS = 50 };
+
+/* Row r holds r squared and r, but only the first row has a `rare` of 1. A fifth are of class 1. */
+static dataset squares(uint64_t seed) {
+    FILE *file = tmpfile();
+    assert_non_null(file);
+    fputs("square,late,rare,class\n", file);
+    for (int row = 0; row < SHEET_ROWS; row++)
+        fprintf(file, "%d,%lld,%s,%d\n", row * row, 1700000000000LL + row, row ? "0.1" : "1",
+                row >= 40);
+    rewind(file);
+    sheet *table = cli_allocate(1, sizeof *table);
+    assert_true(sheet_read(file, "squares", &(sheet_request){.label = "class"}, table));
+    fclose(file);
+    dataset data = dataset_from_sheet(table, "squares", 0.2);
+    dataset_hold_out(&data, seed);
+    return data;
+}
+
+static void assert_standardized(const examples *set, size_t input) {
+    double sum = 0, sum_of_squares = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        sum += set->features[3 * i + input];
+        sum_of_squares += pow(set->features[3 * i + input], 2);
+    }
+    assert_near(sum, 0, 1e-4);
+    assert_near(sum_of_squares, (double)set->count, 1e-4);
+}
+
+static void training_rows_alone_standardize_a_seeded_split(void **state) {
+    (void)state;
+    size_t rare_was_held_out = 0;
+    for (uint64_t seed = 1; seed <= 30; seed++) {
+        dataset data = squares(seed);
+        assert_int_equal(data.test.count, 10);
+        assert_standardized(&data.train, 0);
+        assert_standardized(&data.train, 1);
+
+        /* On the training rows' scale, the two sets together are evenly spaced: each row once. */
+        const float *train = data.train.features, *test = data.test.features;
+        float lowest = fminf(train[1], test[1]),
+              highest = fmaxf(train[3 * 39 + 1], test[3 * 9 + 1]);
+        for (size_t row = 0, held = 0; row < SHEET_ROWS; row++) {
+            double expected = lowest + (highest - lowest) * (double)row / (SHEET_ROWS - 1);
+            if (held < 10 && fabs(test[3 * held + 1] - expected) < 1e-4)
+                assert_int_equal(data.test.labels[held++], row >= 40);
+            else
+                assert_near(train[3 * (row - held) + 1], expected, 1e-4);
+        }
+        assert_true(data.test.labels[7] == 0 && data.test.labels[8] == 1);
+        if (test[1] == lowest) {
+            rare_was_held_out++;
+            assert_near(test[2], 0, 0);
+        }
+        dataset_free(&data);
+    }
+    assert_in_range(rare_was_held_out, 1, 15);
+}
+
+static void single_examples_with_high_losses_are_no_divergence(void **state) {
+    (void)state;
+    fixture f = {.data = squares(1)};
+    f.net = network_create(&f.data, NULL, 0, 1);
+    f.setup = (training_setup){.data = &f.data, .net = &f.net, .epochs = 1, .runs = 1};
+    for (uint64_t seed = 1; seed <= 10; seed++)
+        assert_false(train(&f, "sgd:lr=0", 1, seed).run.diverged);
+    network_destroy(&f.net);
+    dataset_free(&f.data);
+}
+
 static int threads_in_a_region(void) {
     int threads = 0;
 #pragma omp parallel num_threads(2) reduction(+ : threads)
@@ -390,6 +466,8 @@ int main(void) {
         WITH_NETWORK(schedules_span_an_epoch_or_the_run),
         WITH_NETWORK(overflow_and_collapse_are_divergence),
         WITH_NETWORK(the_target_is_timed_only_when_reached),
+        cmocka_unit_test(training_rows_alone_standardize_a_seeded_split),
+        cmocka_unit_test(single_examples_with_high_losses_are_no_divergence),
         WITH_NETWORK(slower_threads_give_way_and_the_gradient_keeps_its_bits),
         cmocka_unit_test(surface_gradients_match_finite_differences),
         cmocka_unit_test(momentum_and_rmsprop_damp_the_zig_zag),

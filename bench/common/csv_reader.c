@@ -30,6 +30,7 @@ struct csv_reader {
     place now, row_start;
     size_t columns, key_index; /* no columns before the table starts */
     char decimal_mark;         /* 0: not known yet */
+    size_t learned_line;       /* where the last row that was searched for a mark ends */
     bool has_whole_numbers, has_numbers[CSV_MAX_COLUMNS];
     char message[CSV_MESSAGE_BYTES];
     char widest_line[CSV_MESSAGE_BYTES / 2]; /* to show when no line has the key */
@@ -296,6 +297,8 @@ csv_event csv_reader_next(csv_reader *reader, csv_row *row) {
 /* ---- Numbers ---- */
 
 static void learn_from_row(csv_reader *reader) {
+    if (reader->learned_line == reader->now.lines_read) return;
+    reader->learned_line = reader->now.lines_read;
     for (size_t i = 0; i < reader->count && i < reader->columns && !reader->decimal_mark; i++) {
         if (!reader->has_numbers[i]) continue;
         double point = csv_number(reader->cells[i], '.'), comma = csv_number(reader->cells[i], ',');

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "batch_losses.h"
 #include "cli.h"
 #include "interrupt.h"
 #include "progress.h"
@@ -12,6 +13,7 @@
 #include "training.h"
 
 enum { FEWEST_EPOCHS = 5, FEWEST_TABLE_STEPS = 2000 };
+enum { PANELS_HEIGHT = 560, BATCH_PANEL_HEIGHT = 200, BATCH_PANELS_ACROSS = 3 };
 
 /* A contender's runs, one for each seed that it has finished. */
 typedef struct {
@@ -119,26 +121,50 @@ static void print_row(FILE *table, const train_options *options, const trial *on
     fflush(table);
 }
 
-static const char csv_header[] = "rule,options,batch,epoch,lr,seconds,train_loss,test_accuracy,"
-                                 "optimizer_seconds,seed,data,status\n";
+static const char epoch_columns[] = "rule,options,batch,epoch,lr,seconds,train_loss,test_accuracy,"
+                                    "optimizer_seconds,seed,data,status\n";
+static const char batch_columns[] =
+    "rule,options,batch,epoch,step,batch_loss,average_loss,beta,seed,data,status\n";
 
-static void write_rows(csv_writer *csv, const training_result *run, size_t batch, uint64_t seed,
-                       const dataset *data) {
-    for (size_t i = 0; i < run->epoch_count; i++) {
-        const epoch_result *epoch = &run->epochs[i];
+static void write_epoch(csv_writer *csv, const epoch_result *epoch) {
+    csv_writer_number(csv, epoch->lr, 9);
+    csv_writer_number(csv, epoch->seconds, 6);
+    csv_writer_number(csv, epoch->train_loss, 9);
+    csv_writer_number(csv, epoch->test_accuracy, 6);
+    csv_writer_number(csv, epoch->optimizer_seconds, 6);
+}
+
+static void write_batch(csv_writer *csv, const training_result *run, loss_average average,
+                        size_t index) {
+    csv_writer_count(csv, index + 1);
+    csv_writer_number(csv, run->batch_losses[index], 9);
+    csv_writer_number(csv, average.values[index], 9);
+    csv_writer_number(csv, average.beta, 9);
+}
+
+static void write_rows(csv_writer *csv, bool every_batch, const training_result *run, size_t batch,
+                       uint64_t seed, const dataset *data) {
+    size_t rows = every_batch ? run->batch_count : run->epoch_count;
+    size_t rows_per_epoch = every_batch ? dataset_batches(data, batch) : 1;
+    loss_average average = every_batch ? batch_losses_average(run) : (loss_average){0};
+    for (size_t i = 0; i < rows; i++) {
         spec_write_cells(csv, &run->config);
         csv_writer_count(csv, batch);
-        csv_writer_count(csv, i + 1);
-        csv_writer_number(csv, epoch->lr, 9);
-        csv_writer_number(csv, epoch->seconds, 6);
-        csv_writer_number(csv, epoch->train_loss, 9);
-        csv_writer_number(csv, epoch->test_accuracy, 6);
-        csv_writer_number(csv, epoch->optimizer_seconds, 6);
+        csv_writer_count(csv, i / rows_per_epoch + 1);
+        if (every_batch)
+            write_batch(csv, run, average, i);
+        else
+            write_epoch(csv, &run->epochs[i]);
         csv_writer_count(csv, seed);
         csv_writer_text(csv, data->name);
-        csv_writer_text(csv, run->diverged && i + 1 == run->epoch_count ? "diverged" : "ok");
+        csv_writer_text(csv, run->diverged && i + 1 == rows ? "diverged" : "ok");
         csv_writer_end_row(csv);
     }
+    free(average.values);
+}
+
+static bool plots_batches(const train_options *options) {
+    return options->plot && (options->every_batch || options->study == &studies[BATCH_STUDY]);
 }
 
 /* A little above the loss of guessing, with many classes too. */
@@ -158,11 +184,15 @@ static void begin_plot(plot *figure, const train_options *options, const dataset
         heading = text_format("%s, means of %zu seeds", heading.text, options->seeds);
     size_t widest_notes =
         strlen(", batch full (diverged)") + strlen(note_on_seeds(options, &trials[count - 1]).text);
-    comparison_begin_plot(figure, "training", 560, count,
-                          options_widest_rule(options) + (int)widest_notes, heading.text);
+    int batch_rows = plots_batches(options) ? ((int)count - 1) / BATCH_PANELS_ACROSS + 1 : 0;
+    comparison_begin_plot(figure, "training", PANELS_HEIGHT + batch_rows * BATCH_PANEL_HEIGHT,
+                          count, options_widest_rule(options) + (int)widest_notes, heading.text);
     plot_set_number(figure, "epochs", (double)options->epochs);
     plot_set_number(figure, "highest_loss", highest_plotted_loss(data));
-    plot_table(figure, "curves");
+    plot_set_number(figure, "batch_panels", batch_rows ? (double)count : 0);
+    plot_set_number(figure, "batch_panels_across", BATCH_PANELS_ACROSS);
+    plot_set_number(figure, "batch_panel_height", BATCH_PANEL_HEIGHT);
+    plot_set_number(figure, "guessing_loss", log((double)data->classes));
 }
 
 static void plot_curve(plot *figure, const train_options *options, const dataset *data,
@@ -185,6 +215,18 @@ static void plot_curve(plot *figure, const train_options *options, const dataset
     }
 }
 
+static void draw(plot *figure, const train_options *options, const dataset *data,
+                 const trial *trials, size_t count) {
+    begin_plot(figure, options, data, trials, count);
+    plot_table(figure, "curves");
+    for (size_t i = 0; i < count; i++) plot_curve(figure, options, data, &trials[i]);
+    if (!plots_batches(options)) return;
+    plot_table(figure, "batches");
+    for (const trial *one = trials; one < trials + count; one++)
+        batch_losses_plot(figure, &one->runs[0],
+                          text_format("batch %s", one->batch_name.text).text);
+}
+
 static trial run_contender(const train_options *options, training_setup *setup,
                            const contender *who, const comparison_outputs *out) {
     size_t count = setup->data->train.count;
@@ -199,12 +241,13 @@ static trial run_contender(const train_options *options, training_setup *setup,
         training_result run = training_run(setup, one.rule, one.batch, seed);
         progress_clear();
         if (run.interrupted) {
-            free(run.epochs);
+            training_result_free(&run);
             break;
         }
         one.runs[one.seeds++] = run;
         one.diverged += run.diverged;
-        if (out->csv) write_rows(out->csv, &run, one.batch, seed, setup->data);
+        if (out->csv)
+            write_rows(out->csv, options->every_batch, &run, one.batch, seed, setup->data);
     }
     if (one.seeds > 0) print_row(out->table, options, &one);
     return one;
@@ -212,7 +255,7 @@ static trial run_contender(const train_options *options, training_setup *setup,
 
 /* A small table needs many epochs for a fair number of steps. */
 static size_t usual_epochs(const dataset *data) {
-    size_t steps = (data->train.count + DEFAULT_BATCH - 1) / DEFAULT_BATCH;
+    size_t steps = dataset_batches(data, DEFAULT_BATCH);
     size_t epochs = data->table ? (FEWEST_TABLE_STEPS + steps - 1) / steps : 0;
     return epochs > FEWEST_EPOCHS ? epochs : FEWEST_EPOCHS;
 }
@@ -228,10 +271,11 @@ size_t compare_training(train_options *options, const comparison_outputs *out) {
                             .net = &net,
                             .epochs = options->epochs,
                             .adapts_threads = options->threads == 0,
+                            .keeps_batch_losses = options->every_batch || plots_batches(options),
                             .target_accuracy = options->target_accuracy,
                             .runs = options->contender_count * options->seeds};
     print_header(out->table, options, &setup);
-    if (out->csv) fputs(csv_header, out->csv->out);
+    if (out->csv) fputs(options->every_batch ? batch_columns : epoch_columns, out->csv->out);
 
     trial *trials = cli_allocate(options->contender_count, sizeof *trials);
     size_t count = 0, finished_runs = 0;
@@ -240,13 +284,10 @@ size_t compare_training(train_options *options, const comparison_outputs *out) {
         count += trials[i].seeds > 0;
         finished_runs += trials[i].seeds;
     }
-    if (out->figure && count > 0) {
-        begin_plot(out->figure, options, &data, trials, count);
-        for (size_t i = 0; i < count; i++) plot_curve(out->figure, options, &data, &trials[i]);
-    }
+    if (out->figure && count > 0) draw(out->figure, options, &data, trials, count);
 
     for (trial *one = trials; one < trials + options->contender_count; one++) {
-        for (size_t i = 0; i < one->seeds; i++) free(one->runs[i].epochs);
+        for (size_t i = 0; i < one->seeds; i++) training_result_free(&one->runs[i]);
         free(one->runs);
     }
     free(trials);

@@ -42,6 +42,11 @@ dataset dataset_generate(void);
 /* Chooses a table's test rows by the seed; their number stays. Images keep their two sets. */
 void dataset_hold_out(dataset *data, uint64_t seed);
 
+/* In an epoch, whose last batch may be short. */
+static inline size_t dataset_batches(const dataset *data, size_t batch) {
+    return (data->train.count + batch - 1) / batch;
+}
+
 /* Says what the examples are, and what became of a table's columns. */
 void dataset_describe(const dataset *data, FILE *out);
 

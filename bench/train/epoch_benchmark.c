@@ -49,7 +49,7 @@ static bool meets_target(training_setup *setup, const char *text) {
     for (size_t round = 0; round < ROUNDS; round++) {
         training_result result = training_run(setup, &rule, BATCH, round);
         epochs[round] = result.epochs[0].seconds;
-        free(result.epochs);
+        training_result_free(&result);
         int count = (int)data->train.count;
         blas_use_threads((int)setup->net->threads);
         products[round] = time_products(count, (int)data->inputs, HIDDEN, false) +

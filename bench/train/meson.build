@@ -7,6 +7,7 @@ training_needs = [common, csv_reader, csv_writer, plot, platform, reference, ope
 training = declare_dependency(
   link_with: static_library(
     'training',
+    'batch_losses.c',
     'blas.c',
     'dataset.c',
     'dataset_summary.c',

@@ -26,6 +26,7 @@ static const char usage[] =
     "  --epochs N       passes over the training set (5; more for a small table)\n"
     "  --seeds N        repeat each run with this many seeds, and show the means (1)\n"
     "  --target SHARE   report the time to reach this test accuracy; 0 doesn't (0.85)\n"
+    "  --every-batch    put the loss of every batch, with its average, in the CSV and the plot\n"
     "  --data FOLDER    IDX files named like MNIST's, plain or gzipped; or generated\n"
     "                   (Fashion-MNIST if it is installed, else generated)\n"
     "  --hidden LIST    the widths of the hidden layers, or none (128)\n"
@@ -66,20 +67,32 @@ static void print_help(void) {
     fputs(usage_examples, stdout);
 }
 
-static const struct option known_options[] = {
-    {"rule", required_argument, NULL, 'r'},     {"seed", required_argument, NULL, 'x'},
-    {"plot", required_argument, NULL, 'p'},     {"out", required_argument, NULL, 'o'},
-    {"help", no_argument, NULL, 'h'},           {"version", no_argument, NULL, 'v'},
-    {"study", required_argument, NULL, 's'},    {"batch", required_argument, NULL, 'b'},
-    {"epochs", required_argument, NULL, 'e'},   {"seeds", required_argument, NULL, 'n'},
-    {"target", required_argument, NULL, 'a'},   {"data", required_argument, NULL, 'd'},
-    {"hidden", required_argument, NULL, 'w'},   {"threads", required_argument, NULL, 't'},
-    {"label", required_argument, NULL, 'l'},    {"ignore", required_argument, NULL, 'i'},
-    {"features", required_argument, NULL, 'f'}, {"allow-gaps", no_argument, NULL, 'g'},
-    {"holdout", required_argument, NULL, 'u'},  {"surface", required_argument, NULL, 'S'},
-    {"noise", required_argument, NULL, 'N'},    {"steps", required_argument, NULL, 'T'},
-    {"start", required_argument, NULL, 'P'},    {0}};
-static const char network_codes[] = "sbenadwtl", table_codes[] = "ifgu", surface_codes[] = "SNTP";
+static const struct option known_options[] = {{"rule", required_argument, NULL, 'r'},
+                                              {"seed", required_argument, NULL, 'x'},
+                                              {"plot", required_argument, NULL, 'p'},
+                                              {"out", required_argument, NULL, 'o'},
+                                              {"help", no_argument, NULL, 'h'},
+                                              {"version", no_argument, NULL, 'v'},
+                                              {"study", required_argument, NULL, 's'},
+                                              {"batch", required_argument, NULL, 'b'},
+                                              {"epochs", required_argument, NULL, 'e'},
+                                              {"seeds", required_argument, NULL, 'n'},
+                                              {"target", required_argument, NULL, 'a'},
+                                              {"data", required_argument, NULL, 'd'},
+                                              {"hidden", required_argument, NULL, 'w'},
+                                              {"threads", required_argument, NULL, 't'},
+                                              {"every-batch", no_argument, NULL, 'y'},
+                                              {"label", required_argument, NULL, 'l'},
+                                              {"ignore", required_argument, NULL, 'i'},
+                                              {"features", required_argument, NULL, 'f'},
+                                              {"allow-gaps", no_argument, NULL, 'g'},
+                                              {"holdout", required_argument, NULL, 'u'},
+                                              {"surface", required_argument, NULL, 'S'},
+                                              {"noise", required_argument, NULL, 'N'},
+                                              {"steps", required_argument, NULL, 'T'},
+                                              {"start", required_argument, NULL, 'P'},
+                                              {0}};
+static const char network_codes[] = "sbenadwtly", table_codes[] = "ifgu", surface_codes[] = "SNTP";
 
 /* What is only needed until the contenders are known. */
 typedef struct {
@@ -177,6 +190,9 @@ static void read_option(train_options *options, request *asked, int code, char *
     case 't':
         options->threads = (uint32_t)cli_count("--threads", value, 1, 64);
         return;
+    case 'y':
+        options->every_batch = true;
+        return;
     case 'l':
         options->table.label = value;
         return;
@@ -241,6 +257,8 @@ static void plan_training(train_options *options, const request *asked) {
     const study *chosen = options->study;
     if (options->table.label && !options->data)
         cli_exit(CLI_BAD_INPUT, "--label needs --data with a CSV file");
+    if (options->every_batch && !options->out && !options->plot)
+        cli_exit(CLI_BAD_INPUT, "--every-batch needs --out or --plot");
     if (options->epochs == 0 && chosen) options->epochs = chosen->epochs;
     if (chosen == &studies[BATCH_STUDY] && asked->batch_count > 0)
         cli_exit(CLI_BAD_INPUT, "--study batch has its own sizes: leave out --study or --batch");

@@ -30,6 +30,7 @@ typedef struct {
     size_t seeds;
     double target_accuracy;
     uint32_t threads;
+    bool every_batch;
 } train_options;
 
 /* Ends the program after --help, --version or bad usage. */

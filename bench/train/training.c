@@ -14,7 +14,7 @@ enum { TARGET_CHECKS_PER_EPOCH = 4, RECENT_EXAMPLES = 64 };
 typedef struct {
     const training_setup *setup;
     const char *label;
-    size_t batch, steps_per_epoch;
+    size_t batch, steps_per_epoch, loss_capacity;
     parameters model;
     uint32_t *order;
     random_stream shuffling;
@@ -44,6 +44,13 @@ static void show_progress(const trainer *run) {
                   run->batch, run->result.epoch_count + 1);
 }
 
+static void keep_loss(trainer *run, double loss) {
+    training_result *result = &run->result;
+    result->batch_losses =
+        cli_make_room(result->batch_losses, result->batch_count, &run->loss_capacity, sizeof loss);
+    result->batch_losses[result->batch_count++] = isfinite(loss) ? loss : NAN;
+}
+
 /* Takes the epoch's steps from `first` to before `end`. Returns their examples' summed loss, or NaN
  * as soon as the numbers overflow or the run is interrupted. */
 static double take_steps(trainer *run, size_t first, size_t end) {
@@ -57,6 +64,7 @@ static double take_steps(trainer *run, size_t first, size_t end) {
         threading_begin_step(&run->threads);
         double loss = network_gradient(run->setup->net, run->model.weights, set, run->order + begin,
                                        count, run->model.grads);
+        if (run->setup->keeps_batch_losses) keep_loss(run, loss);
         if (!isfinite(loss) || !parameters_step(&run->model)) return NAN;
         threading_end_step(&run->threads);
         run->recent_loss += fmin(1, (double)count / RECENT_EXAMPLES) * (loss - run->recent_loss);
@@ -124,7 +132,7 @@ training_result training_run(training_setup *setup, const spec *rule, size_t bat
     trainer run = {.setup = setup,
                    .label = rule->text,
                    .batch = batch,
-                   .steps_per_epoch = (count + batch - 1) / batch,
+                   .steps_per_epoch = dataset_batches(setup->data, batch),
                    .order = cli_allocate(count, sizeof(uint32_t)),
                    .shuffling = random_start(seed, FOR_SHUFFLING)};
     training_result *result = &run.result;
@@ -155,4 +163,9 @@ training_result training_run(training_setup *setup, const spec *rule, size_t bat
     parameters_destroy(&run.model);
     free(run.order);
     return *result;
+}
+
+void training_result_free(training_result *result) {
+    free(result->epochs);
+    free(result->batch_losses);
 }

@@ -10,7 +10,8 @@ typedef struct {
     dataset *data;
     network *net; /* its threads also serve specs that name none */
     size_t epochs;
-    bool adapts_threads;    /* lets a run use one thread where more would be slower */
+    bool adapts_threads; /* lets a run use one thread where more would be slower */
+    bool keeps_batch_losses;
     double target_accuracy; /* 0: don't look for it */
     size_t runs, runs_done; /* for the progress line; training_run counts them */
 } training_setup;
@@ -24,8 +25,10 @@ typedef struct {
 
 typedef struct {
     gradstep_config config;
-    epoch_result *epochs; /* the caller frees them */
+    epoch_result *epochs;
     size_t epoch_count;
+    double *batch_losses; /* each before its step, if the setup keeps them */
+    size_t batch_count;
     bool diverged, gave_way;
     bool interrupted; /* cut short by Ctrl-C, so that its figures mean nothing */
     double seconds_to_target, epochs_to_target; /* NaN if it never got there */
@@ -36,5 +39,6 @@ typedef struct {
 /* `batch` is from 1 to the size of the training set. Runs with one seed start from the same weights
  * and see the examples in the same order. */
 training_result training_run(training_setup *setup, const spec *rule, size_t batch, uint64_t seed);
+void training_result_free(training_result *result);
 
 #endif

@@ -124,6 +124,25 @@ every_study_runs_and_takes_a_users_rule() {
     has out lion
 }
 
+every_batch_has_its_loss_and_their_average() {
+    make_data
+    run 0 --data d --batch 5 --epochs 2 --out epochs.csv
+    run 0 --data d --batch 5 --epochs 2 --every-batch --out batches.csv
+    has batches.csv rule,options,batch,epoch,step,batch_loss,average_loss,beta,seed,data,status
+    rows batches.csv 6
+    awk -F, 'function off(a, b) { return (a - b) ^ 2 > 1e-12 }
+        FNR == 1 { next }
+        FILENAME == "epochs.csv" { loss[$4] = $7; next }
+        { total[$4] += $6 * ($5 % 3 ? 5 : 2); sum = 0.9 * sum + 0.1 * $6 }
+        $5 != FNR - 1 || $8 != 0.9 || off($7, sum / (1 - 0.9 ^ $5)) { wrong = 1 }
+        END { exit wrong || off(total[1] / 12, loss[1]) || off(total[2] / 12, loss[2]) }' \
+        epochs.csv batches.csv || fail "the batches do not add up to the epochs or the average"
+    run 0 --data d --batch 1 --epochs 250 --hidden none --every-batch --out -
+    has out ,0.99,1,d,ok
+    run 0 --data d --rule sgd:lr=1e9 --batch 2 --every-batch --out -
+    has out ,diverged
+}
+
 divergence_is_reported() {
     make_data
     run 0 --data d --rule sgd:lr=1e9 --batch 2 --out runs.csv
@@ -166,6 +185,7 @@ bad_usage_is_refused_before_any_work() {
     misused 'can'"'"'t be "nan"' --surface ravine --noise nan
     misused '--noise needs --surface' --noise 1
     misused "doesn't go with --surface" --surface ravine --epochs 2
+    misused '--every-batch needs --out or --plot' --every-batch
     misused 'unexpected argument' adam
     misused 'cannot read the data folder' --data nowhere
     misused 'cannot write nowhere/a.csv' --out nowhere/a.csv
@@ -277,6 +297,9 @@ plots_name_their_runs_even_when_those_go_nowhere() {
     make_data
     draws 'schedule=cosine, batch full' --data d --study decay
     draws 'sgd:lr=1e9, batch 1 (diverged)' --data d --rule sgd:lr=1e9 --batch 1 --epochs 1
+    lacks picture.svg 'batch loss'
+    draws 'batch 8, β = 0.9' --data d --study batch --epochs 1
+    draws 'batch 1, β = 0.9' --data d --rule sgd:lr=1e9 --batch 1 --every-batch
     draws 'sgd:lr=0' --data d --rule sgd:lr=0
     draws '>0.0001<' --data d --rule sgd:lr=1e6 --rule sgd:lr=1e-7 --epochs 1
     draws 'rmsprop:lr=0.02' --surface saddle
@@ -295,4 +318,5 @@ check each_rule_meets_each_batch_size files_are_found_as_people_keep_them \
     divergence_is_reported a_surface_gives_a_row_a_step bad_usage_is_refused_before_any_work \
     an_output_file_keeps_its_link_and_permissions an_interrupt_keeps_the_finished_runs \
     an_interrupt_keeps_the_finished_seeds an_interrupt_keeps_the_finished_descents \
-    an_early_interrupt_keeps_the_old_files a_second_signal_stops_it_at_once
+    an_early_interrupt_keeps_the_old_files a_second_signal_stops_it_at_once \
+    every_batch_has_its_loss_and_their_average

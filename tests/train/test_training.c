@@ -144,7 +144,7 @@ static outcome train(fixture *f, const char *text, size_t batch, uint64_t seed) 
     spec rule = spec_parse(text, "");
     training_result run = training_run(&f->setup, &rule, batch, seed);
     outcome result = {run, run.epochs[0], run.epochs[run.epoch_count - 1]};
-    free(run.epochs);
+    training_result_free(&run);
     return result;
 }
 

@@ -38,6 +38,7 @@ static const char usage[] =
     "  --ignore LIST    columns to leave out; ids and constant columns always are\n"
     "  --features LIST  or the only columns to learn from\n"
     "  --allow-gaps     fill in a missing number with the mean, and skip rows without a label\n"
+    "  --allow-rare     accept a class with a single row, which is otherwise taken for a typo\n"
     "  --holdout SHARE  of the rows, kept out of training to measure the accuracy (0.2)\n"
     "\n"
     "Descending a surface:\n"
@@ -67,32 +68,21 @@ static void print_help(void) {
     fputs(usage_examples, stdout);
 }
 
-static const struct option known_options[] = {{"rule", required_argument, NULL, 'r'},
-                                              {"seed", required_argument, NULL, 'x'},
-                                              {"plot", required_argument, NULL, 'p'},
-                                              {"out", required_argument, NULL, 'o'},
-                                              {"help", no_argument, NULL, 'h'},
-                                              {"version", no_argument, NULL, 'v'},
-                                              {"study", required_argument, NULL, 's'},
-                                              {"batch", required_argument, NULL, 'b'},
-                                              {"epochs", required_argument, NULL, 'e'},
-                                              {"seeds", required_argument, NULL, 'n'},
-                                              {"target", required_argument, NULL, 'a'},
-                                              {"data", required_argument, NULL, 'd'},
-                                              {"hidden", required_argument, NULL, 'w'},
-                                              {"threads", required_argument, NULL, 't'},
-                                              {"every-batch", no_argument, NULL, 'y'},
-                                              {"label", required_argument, NULL, 'l'},
-                                              {"ignore", required_argument, NULL, 'i'},
-                                              {"features", required_argument, NULL, 'f'},
-                                              {"allow-gaps", no_argument, NULL, 'g'},
-                                              {"holdout", required_argument, NULL, 'u'},
-                                              {"surface", required_argument, NULL, 'S'},
-                                              {"noise", required_argument, NULL, 'N'},
-                                              {"steps", required_argument, NULL, 'T'},
-                                              {"start", required_argument, NULL, 'P'},
-                                              {0}};
-static const char network_codes[] = "sbenadwtly", table_codes[] = "ifgu", surface_codes[] = "SNTP";
+static const struct option known_options[] = {
+    {"rule", required_argument, NULL, 'r'},    {"seed", required_argument, NULL, 'x'},
+    {"plot", required_argument, NULL, 'p'},    {"out", required_argument, NULL, 'o'},
+    {"help", no_argument, NULL, 'h'},          {"version", no_argument, NULL, 'v'},
+    {"study", required_argument, NULL, 's'},   {"batch", required_argument, NULL, 'b'},
+    {"epochs", required_argument, NULL, 'e'},  {"seeds", required_argument, NULL, 'n'},
+    {"target", required_argument, NULL, 'a'},  {"data", required_argument, NULL, 'd'},
+    {"hidden", required_argument, NULL, 'w'},  {"threads", required_argument, NULL, 't'},
+    {"every-batch", no_argument, NULL, 'y'},   {"label", required_argument, NULL, 'l'},
+    {"ignore", required_argument, NULL, 'i'},  {"features", required_argument, NULL, 'f'},
+    {"allow-gaps", no_argument, NULL, 'g'},    {"allow-rare", no_argument, NULL, 'R'},
+    {"holdout", required_argument, NULL, 'u'}, {"surface", required_argument, NULL, 'S'},
+    {"noise", required_argument, NULL, 'N'},   {"steps", required_argument, NULL, 'T'},
+    {"start", required_argument, NULL, 'P'},   {0}};
+static const char network_codes[] = "sbenadwtly", table_codes[] = "ifgRu", surface_codes[] = "SNTP";
 
 /* What is only needed until the contenders are known. */
 typedef struct {
@@ -204,6 +194,9 @@ static void read_option(train_options *options, request *asked, int code, char *
         return;
     case 'g':
         options->table.allows_gaps = true;
+        return;
+    case 'R':
+        options->table.allows_rare = true;
         return;
     case 'u':
         options->test_share = cli_number("--holdout", value, 0.001, 0.9);

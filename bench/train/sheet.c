@@ -13,6 +13,9 @@
 /* With more different values than this, a column of digits is taken for a measurement. */
 enum { FEW_VALUES = 20 };
 
+/* Where classes have this many rows on average, one with a single row is suspect. */
+enum { AMPLE_ROWS = 5 };
+
 typedef struct {
     csv_reader *reader;
     const char *file;
@@ -41,7 +44,7 @@ static void refuse_column(reading *job, sheet_column *column, size_t line, short
 }
 
 static void refuse_text(reading *job, sheet_column *column, const char *way_out) {
-    refuse_column(job, column, column->first_text_line,
+    refuse_column(job, column, column->categories->first_line,
                   text_format("is \"%s\", which is not a number%s",
                               text_shortened(column->categories->name, 40).text, way_out));
 }
@@ -133,7 +136,7 @@ static bool read_header(reading *job, const csv_row *header) {
 static bool is_gap(const char *cell) { return csv_is_gap(cell) || strcmp(cell, "?") == 0; }
 
 /* "Yes" is "yes", but single letters keep their case. */
-static double count_category(sheet_column *column, const char *text) {
+static double count_category(sheet_column *column, const char *text, size_t line) {
     char *name = printable_copy(text);
     int (*compare)(const char *, const char *) = strlen(name) > 1 ? strcasecmp : strcmp;
     size_t index = 0;
@@ -143,7 +146,7 @@ static double count_category(sheet_column *column, const char *text) {
         free(name);
     } else {
         column->categories = cli_reallocate(column->categories, index + 1, sizeof(category));
-        column->categories[column->category_count++] = (category){name, 0};
+        column->categories[column->category_count++] = (category){name, 0, line};
     }
     column->categories[index].rows++;
     return (double)index;
@@ -158,8 +161,8 @@ static bool read_label(reading *job, const csv_row *row) {
         if (!csv_reader_number(job->reader, row->key, label->name, &number)) return false;
         label->has_fractions |= number != floor(number);
     }
-    label->values[job->table->rows] =
-        count_category(label, isnan(number) ? cell : text_format("%.15g", number + 0).text);
+    label->values[job->table->rows] = count_category(
+        label, isnan(number) ? cell : text_format("%.15g", number + 0).text, row->line);
     return label->category_count <= MOST_CATEGORIES ||
            csv_reader_fail(job->reader, "%s has over %d different values; a label names a class",
                            label->name, MOST_CATEGORIES);
@@ -176,10 +179,9 @@ static bool read_feature(reading *job, const csv_row *row, size_t index) {
         *value = NAN;
         if (column->gaps++ == 0) column->first_gap_line = row->line;
     } else {
-        *value = count_category(column, cell);
-        if (!column->first_text_line) column->first_text_line = row->line;
+        *value = count_category(column, cell, row->line);
     }
-    if (column->first_text_line && column->first_number_line)
+    if (column->category_count && column->first_number_line)
         refuse_text(
             job, column,
             text_format(", though line %zu has one: correct it, or", column->first_number_line)
@@ -307,9 +309,24 @@ static bool judge_label(reading *job) {
     return true;
 }
 
+static void judge_classes(reading *job) {
+    const sheet_column *label = job->table->label;
+    if (job->request->allows_rare || job->table->rows < AMPLE_ROWS * label->category_count) return;
+    for (const category *at = label->categories; at < label->categories + label->category_count;
+         at++) {
+        if (at->rows > 1) continue;
+        add_fault(job, at->first_line,
+                  text_format("no other row has the %s \"%s\": correct it if it is a typo or a "
+                              "total, or add --allow-rare",
+                              label->name, text_shortened(at->name, 40).text));
+        return;
+    }
+}
+
 static void judge_columns(reading *job) {
     sheet *table = job->table;
     if (!judge_label(job)) return;
+    judge_classes(job);
     size_t inputs = 0;
     for (sheet_column *at = table->columns; at < table->columns + table->column_count; at++) {
         if (at->is_feature) judge_feature(job, at);

@@ -17,12 +17,12 @@ typedef struct {
     const char *label;
     name_list features; /* none: every column that can be one */
     name_list ignored;
-    bool allows_gaps;
+    bool allows_gaps, allows_rare;
 } sheet_request;
 
 typedef struct {
     char *name;
-    size_t rows;
+    size_t rows, first_line;
 } category;
 
 /* It holds numbers, unless it has categories: the different texts, or for the label the classes. */
@@ -35,7 +35,7 @@ typedef struct {
     const char *left_out_as; /* why it is no feature, if the request doesn't say so */
 
     bool is_chosen, has_fractions;
-    size_t first_number_line, first_text_line, first_gap_line;
+    size_t first_number_line, first_gap_line;
 } sheet_column;
 
 typedef struct {

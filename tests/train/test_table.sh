@@ -127,6 +127,13 @@ a_row_number_is_not_learned_from_unasked() {
     has out 'Features: No., width'
 }
 
+a_class_of_one_row_is_taken_for_a_typo() {
+    change 'row == 30 { $3 = "aple" }'
+    refuses 't.csv:31: no other row has the kind "aple"'
+    train --allow-rare
+    has out 'apple (19), aple (1)'
+}
+
 # classes COUNT: a table with four rows of each.
 classes() {
     awk -v count="$1" 'BEGIN {
@@ -171,4 +178,5 @@ check a_table_is_learned_with_or_without_hidden_layers the_way_a_table_is_saved_
     a_seed_repeats_its_run_among_others a_column_of_text_is_learned_from \
     bad_cells_are_named_by_line_and_column gaps_are_refused_or_on_request_filled \
     tables_with_nothing_to_learn_are_refused a_row_number_is_not_learned_from_unasked \
-    classes_have_a_limit users_text_stays_text bad_usage_is_refused
+    classes_have_a_limit users_text_stays_text bad_usage_is_refused \
+    a_class_of_one_row_is_taken_for_a_typo

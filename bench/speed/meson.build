@@ -103,6 +103,7 @@ bench_parts = declare_dependency(
     'measure/inputs.c',
     'measure/limits.c',
     'measure/passes.c',
+    'measure/preemption.c',
     'measure/probe.c',
     'measure/repetition.c',
     'measure/rounds.c',

@@ -8,6 +8,7 @@ speed_tests = executable(
   'main.c',
   'test_limits.c',
   'test_method.c',
+  'test_preemption.c',
   'test_topology.c',
   'test_workloads.c',
   include_directories: '../../bench/speed',

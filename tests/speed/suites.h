@@ -12,6 +12,7 @@
 int test_workloads(void);
 int test_topology(void);
 int test_method(void);
+int test_preemption(void);
 int test_limits(void);
 
 #endif

@@ -1,10 +1,10 @@
 #include "measure/repetition.h"
 
 #include <math.h>
-#include <sys/resource.h>
 
 #include "cli.h"
 #include "machine/ranks.h"
+#include "measure/preemption.h"
 #include "measure/probe.h"
 #include "measure/timer.h"
 #include "progress.h"
@@ -91,40 +91,16 @@ uint32_t repetition_settle(test_bed *bed, const runner *own) {
     return (uint32_t)ranks_max(statistics_median(chosen, READINGS).value);
 }
 
-typedef struct {
-    double wall_seconds, cpu_seconds;
-    long preemptions;
-} usage;
-
-static usage usage_so_far(void) {
-    struct rusage own = {0};
-    getrusage(RUSAGE_SELF, &own);
-    return (usage){progress_clock_seconds(),
-                   (double)(own.ru_utime.tv_sec + own.ru_stime.tv_sec) +
-                       1e-6 * (double)(own.ru_utime.tv_usec + own.ru_stime.tv_usec),
-                   own.ru_nivcsw};
-}
-
-/* A brief preemption does no harm, and threads that sleep by their own choice are no one's fault.
- */
-static bool has_lost_cpu_since(usage before, uint32_t threads) {
-    const double enough = 0.95;
-    usage now = usage_so_far();
-    return now.preemptions > before.preemptions &&
-           now.cpu_seconds - before.cpu_seconds <
-               enough * threads * (now.wall_seconds - before.wall_seconds);
-}
-
 static sample time_repetition(stepper *steps, const bench_case *one) {
     /* Whatever ran last has pushed this case's state out of the caches. */
     if (stays_in_cache(steps->bed)) take_steps(steps, one->steps / 4 + 2);
     timer_task task = {take_steps, steps, one->steps,
                        prepares_each_step(steps->bed) || ranks_launched()};
-    usage before = usage_so_far();
+    preemption_watch *watch = preemption_begin(one->threads_used);
     sample taken = {0};
     taken.seconds = timer_run(&task, &taken.cpu_seconds);
     taken.own_seconds = steps->own_seconds;
-    bool has_lost_cpu = has_lost_cpu_since(before, one->threads_used);
+    bool has_lost_cpu = preemption_end(watch);
     if (one->who.kind != CONTENDER_CEILING)
         taken.cores = probe_cores(steps->own, one->threads_used, steps->bed->buffers.tensor_count);
     taken.is_preempted = ranks_any(has_lost_cpu);

@@ -26,23 +26,6 @@ static void train(gradstep_optimizer *optimizer, const gradstep_tensor *tensor, 
     }
 }
 
-/* Describes a tensor's state, and gives it arrays. */
-static gradstep_state new_state(const gradstep_config *config, size_t count) {
-    gradstep_state state;
-    check(gradstep_state_init(&state, config, count));
-    state.m = malloc(state.m_bytes);
-    state.v = malloc(state.v_bytes);
-    state.average = malloc(state.average_bytes);
-    require(state.m && state.v && state.average, "out of memory");
-    return state;
-}
-
-static void free_state(const gradstep_state *state) {
-    free(state->m);
-    free(state->v);
-    free(state->average);
-}
-
 /* The library has no file format. This one is the weights, two step counts and three arrays. */
 static void transfer(FILE *file, bool saves, const gradstep_tensor *tensor, gradstep_state *state) {
     const struct {
@@ -72,20 +55,18 @@ int main(void) {
     gradstep_tensor tensor = {.weights = unbroken, .grads = grads, .count = COUNT};
     check(gradstep_create(&config, &tensor, 1, &optimizer));
     train(optimizer, &tensor, 50);
-    gradstep_state state = new_state(&config, COUNT);
-    check(gradstep_export(optimizer, 0, &state));
+    gradstep_state state; /* points at the optimizer's own arrays, so nothing is copied */
+    check(gradstep_get_state(optimizer, 0, &state));
     transfer(file, true, &tensor, &state);
-    free_state(&state);
     train(optimizer, &tensor, 50);
     gradstep_destroy(optimizer);
 
     require(fseek(file, 0, SEEK_SET) == 0, "can't write the checkpoint");
     tensor.weights = resumed;
     check(gradstep_create(&config, &tensor, 1, &optimizer));
-    state = new_state(&config, COUNT);
+    check(gradstep_get_state(optimizer, 0, &state));
     transfer(file, false, &tensor, &state);
     check(gradstep_import(optimizer, 0, &state));
-    free_state(&state);
     train(optimizer, &tensor, 50);
     gradstep_destroy(optimizer);
     fclose(file);

@@ -123,6 +123,11 @@ gradstep_status gradstep_config_init(gradstep_config *config, gradstep_rule rule
 /* Reads "RULE[:key=value,...]", whatever the locale. */
 gradstep_status gradstep_config_parse(gradstep_config *config, const char *spec);
 
+/* The same with your own defaults, as "key=value,...". Each holds unless the spec gives that key,
+ * or has no use for it. */
+gradstep_status gradstep_config_parse_with(gradstep_config *config, const char *spec,
+                                           const char *defaults);
+
 /* Writes the canonical spec: the rule, and its non-default options in one order. Fails for a config
  * that gradstep_create would call invalid. GRADSTEP_SPEC_BYTES is always enough. */
 enum { GRADSTEP_SPEC_BYTES = 1024 };
@@ -146,6 +151,8 @@ gradstep_variant gradstep_variant_best(void);
 /* Shards cut a tensor at multiples of this many parameters. */
 enum { GRADSTEP_BLOCK = 1024 };
 
+typedef struct gradstep_state gradstep_state;
+
 /* The caller owns these buffers, each of `count` elements in the config's format and aligned for
  * one element. A buffer that a step writes may overlap no other. */
 typedef struct {
@@ -156,7 +163,10 @@ typedef struct {
     uint32_t group;  /* which config of gradstep_create_groups applies */
     uint32_t id;     /* its number in the whole model, from 1; 0: its place in the array, from 1 */
     uint64_t offset; /* in a shard: where in the whole tensor this piece starts */
-    uint64_t reserved[4];
+    /* NULL: the optimizer allocates the state. Otherwise it keeps this pointer, steps the arrays in
+     * place, and keeps both step counts up to date there. */
+    gradstep_state *state;
+    uint64_t reserved[3];
 } gradstep_tensor;
 
 typedef struct gradstep_optimizer gradstep_optimizer;
@@ -177,6 +187,22 @@ void gradstep_destroy(gradstep_optimizer *optimizer);
 /* Updates every tensor that has gradients, in one parallel region, without allocating. */
 gradstep_status gradstep_step(gradstep_optimizer *optimizer);
 
+/* Updates the listed tensors now, as part of the step that the next gradstep_step completes. That
+ * call leaves them alone. clip_norm and skip_nonfinite need all gradients, and are refused. */
+gradstep_status gradstep_step_part(gradstep_optimizer *optimizer, const size_t *tensors,
+                                   size_t count);
+
+/* The norm of the gradients that gradstep_step would use, after grad_scale, and with no step. A bad
+ * gradient makes it infinite, and the status GRADSTEP_NONFINITE. */
+gradstep_status gradstep_grad_norm(gradstep_optimizer *optimizer, double *norm);
+
+/* Replaces the configs, the tensors or both, which are checked as a whole; NULL leaves either as it
+ * is. A longer array adds groups or tensors. The state stays, so these can't change: a group's
+ * rule, formats, master and whether it averages; a tensor's count, group and who owns its state. */
+gradstep_status gradstep_change(gradstep_optimizer *optimizer, const gradstep_config *configs,
+                                size_t group_count, const gradstep_tensor *tensors,
+                                size_t tensor_count);
+
 /* Replace a group's `lr` (a schedule scales the new one) or `grad_scale`, from the next step on. */
 gradstep_status gradstep_set_lr(gradstep_optimizer *optimizer, size_t group, double lr);
 gradstep_status gradstep_set_grad_scale(gradstep_optimizer *optimizer, size_t group, double scale);
@@ -186,7 +212,7 @@ gradstep_status gradstep_set_grads(gradstep_optimizer *optimizer, size_t tensor,
 
 typedef struct {
     uint64_t steps;     /* taken so far; skipped ones don't count */
-    double lr;          /* the group's lr as scheduled for the last step; before any, the first */
+    double lr;          /* that the group had in the last step; before any, the first's */
     double grad_norm;   /* of the last step, after grad_scale and before clipping. Infinite if it
                            was skipped; NaN without clip_norm or skip_nonfinite, which measure it */
     size_t state_bytes; /* of all groups' moments, averages and remainders */
@@ -211,15 +237,15 @@ gradstep_status gradstep_visit(const gradstep_optimizer *optimizer, gradstep_vis
                                void *context);
 
 /* For an optimizer that owns one shard of a model. The exchange replaces each of `sums` by its
- * total over all shards (an all-reduce), and returns 0 on success. Every step that needs the
+ * total over all shards (an all-reduce), and returns 0 on success. Every call that needs the
  * gradient norm calls it once, on the calling thread. NULL removes it. */
 typedef int gradstep_norm_exchange(void *context, uint64_t *sums, size_t count);
 gradstep_status gradstep_set_norm_exchange(gradstep_optimizer *optimizer,
                                            gradstep_norm_exchange *exchange, void *context);
 
-/* ---- One tensor's state, in the caller's memory ---- */
+/* ---- One tensor's state ---- */
 
-typedef struct {
+struct gradstep_state {
     gradstep_rule rule;
     gradstep_format format;   /* of m and v; the average is always f32 */
     size_t count;             /* parameters */
@@ -231,15 +257,21 @@ typedef struct {
     int16_t *remainder; /* master=split: an f32 weight's bits less those of its bf16 one */
     size_t remainder_bytes;
     uint64_t reserved[2];
-} gradstep_state;
+};
 
 /* Describes the state of `count` parameters before their first step. The caller then points m, v,
  * average and remainder at arrays of the sizes given, zeroed if the state is to be a fresh one. */
 gradstep_status gradstep_state_init(gradstep_state *state, const gradstep_config *config,
                                     size_t count);
 
+/* Describes a tensor's state where it lies, so that it can be saved or loaded with no copy. After
+ * writing to the arrays or the counts, pass the state to gradstep_import. */
+gradstep_status gradstep_get_state(const gradstep_optimizer *optimizer, size_t tensor,
+                                   gradstep_state *state);
+
 /* Copy a tensor's arrays and both step counts out or in. In the stored format this is exact; a
- * state described with state=f32 is converted. */
+ * state described with state=f32 is converted. A step is refused while the tensors that have taken
+ * steps disagree on optimizer_steps, as they do halfway through loading a checkpoint. */
 gradstep_status gradstep_export(const gradstep_optimizer *optimizer, size_t tensor,
                                 gradstep_state *state);
 gradstep_status gradstep_import(gradstep_optimizer *optimizer, size_t tensor,
@@ -248,10 +280,17 @@ gradstep_status gradstep_import(gradstep_optimizer *optimizer, size_t tensor,
 /* Takes the next step for parameters [begin, begin + count) of one tensor, on the calling thread,
  * with no optimizer, OpenMP or allocation. Threads may update separate ranges at once. When all are
  * done, the caller adds 1 to state->steps and state->optimizer_steps. With bf16 weights or compact
- * state, a range starts and ends at a multiple of GRADSTEP_BLOCK or at the tensor's end, and each
- * tensor needs its own id. clip_norm and skip_nonfinite need all gradients, and are refused. */
+ * state, a range starts and ends at a multiple of GRADSTEP_BLOCK or at the tensor's end. Stochastic
+ * rounding needs an id from 1. clip_norm and skip_nonfinite need all gradients, and are refused. */
 gradstep_status gradstep_update(const gradstep_config *config, const gradstep_tensor *tensor,
                                 const gradstep_state *state, size_t begin, size_t count);
+
+/* ---- Arrays ---- */
+
+/* Converts among f32, bf16 and f16, to nearest, on the calling thread. NaN and infinity stay. A
+ * finite value too large for its new format becomes the largest, and returns GRADSTEP_NONFINITE. */
+gradstep_status gradstep_convert(void *to, gradstep_format to_format, const void *from,
+                                 gradstep_format from_format, size_t count);
 
 /* ---- The exponentially weighted average of a series ---- */
 

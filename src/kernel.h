@@ -113,6 +113,9 @@ typedef struct {
     /* Copies a moment between formats, rounding to nearest. */
     void (*convert_moment)(moment which, void *to, gradstep_format to_format, const void *from,
                            gradstep_format from_format, size_t count);
+    /* Between two different formats of floats. Returns whether every value was in range. */
+    bool (*convert)(void *to, gradstep_format to_format, const void *from,
+                    gradstep_format from_format, size_t count);
 } kernel_set;
 
 /* NULL if this CPU lacks the variant. */

@@ -13,7 +13,7 @@ double reference_lr(const gradstep_config *config, uint64_t step) {
     uint64_t epochs_done = done / config->decay_steps;
     double epoch = 1 + (double)epochs_done;
     double progress = fmin(1, (double)done / (double)config->decay_steps);
-    double span = lr - config->min_lr;
+    double lowest = fmin(config->min_lr, lr), span = lr - lowest;
     switch (config->schedule) {
     case GRADSTEP_SCHEDULE_INVERSE_TIME:
         return lr / (1 + config->decay_rate * epoch);
@@ -22,9 +22,9 @@ double reference_lr(const gradstep_config *config, uint64_t step) {
     case GRADSTEP_SCHEDULE_INVERSE_SQRT:
         return lr / sqrt(epoch);
     case GRADSTEP_SCHEDULE_LINEAR:
-        return config->min_lr + span * (1 - progress);
+        return lowest + span * (1 - progress);
     default:
-        return config->min_lr + span * (1 + cos(M_PI * progress)) / 2;
+        return lowest + span * (1 + cos(M_PI * progress)) / 2;
     }
 }
 

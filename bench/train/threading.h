@@ -4,7 +4,7 @@
 #ifndef THREADING_H
 #define THREADING_H
 
-#include "optimizer/choice.h"
+#include "tuning/choice.h"
 
 enum { ALONE, THREADED };
 

@@ -94,3 +94,10 @@ gradstep_status gradstep_config_check_runnable(const gradstep_config *config) {
                 gradstep_variant_name(config->variant),
                 gradstep_variant_name(gradstep_variant_best()));
 }
+
+gradstep_status gradstep_config_check_needs_no_norm(const gradstep_config *config) {
+    if (!needs_norm(config)) return GRADSTEP_OK;
+    return INVALID("a part of a step can't do %s, which needs all gradients: use gradstep_step, or "
+                   "put your own factor into grad_scale",
+                   config->clip_norm != 0 ? "clip_norm" : "skip_nonfinite");
+}

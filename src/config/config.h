@@ -15,4 +15,7 @@ gradstep_status gradstep_config_check(const gradstep_config *config);
 /* The same, and that this CPU has the variant. */
 gradstep_status gradstep_config_check_runnable(const gradstep_config *config);
 
+/* For whatever updates only some of the parameters. */
+gradstep_status gradstep_config_check_needs_no_norm(const gradstep_config *config);
+
 #endif

@@ -17,7 +17,8 @@ static double cosine_ramp(double x) {
 }
 
 static double between_floor_and_lr(const gradstep_config *config, double share) {
-    return share * config->lr + (1 - share) * config->min_lr;
+    return share * config->lr +
+           (1 - share) * (config->min_lr < config->lr ? config->min_lr : config->lr);
 }
 
 double gradstep_scheduled_lr(const gradstep_config *config, uint64_t step) {

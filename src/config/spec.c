@@ -105,42 +105,65 @@ static gradstep_status set_option(gradstep_config *config, const option *which, 
     return gradstep_option_refuse_value(which, text);
 }
 
+/* Leaves `pair` at the value. */
+static gradstep_status parse_key(const gradstep_config *config, char **pair, size_t *index) {
+    const char *key = trim(strsep(pair, "="));
+    if (!*pair) return INVALID("expected key=value, not \"%.64s\"", key);
+    *pair = trim(*pair);
+    return find_option(config, key, index);
+}
+
 /* `given` has a bit for each option that was set. */
 static gradstep_status parse_pair(gradstep_config *config, char *pair, uint64_t *given) {
-    const char *key = trim(strsep(&pair, "="));
-    if (!pair) return INVALID("expected key=value, not \"%.64s\"", key);
     size_t index = 0;
-    gradstep_status status = find_option(config, key, &index);
+    gradstep_status status = parse_key(config, &pair, &index);
     if (status != GRADSTEP_OK) return status;
     if (*given >> index & 1) return INVALID("%s is given twice", gradstep_option_name(index));
     *given |= UINT64_C(1) << index;
-    return set_option(config, gradstep_option_at(index), trim(pair));
+    return set_option(config, gradstep_option_at(index), pair);
 }
 
-static gradstep_status parse(gradstep_config *config, char *rest) {
+static gradstep_status parse_default(gradstep_config *config, char *pair, uint64_t given) {
+    size_t index = 0;
+    gradstep_status status = parse_key(config, &pair, &index);
+    if (status != GRADSTEP_OK || given >> index & 1) return status;
+    const option *which = gradstep_option_at(index);
+    return !which->applies || which->applies(config) ? set_option(config, which, pair)
+                                                     : GRADSTEP_OK;
+}
+
+static gradstep_status parse(gradstep_config *config, char *rest, char *defaults) {
     gradstep_status status = parse_rule(config, trim(strsep(&rest, ":")));
     uint64_t given = 0;
     while (status == GRADSTEP_OK && rest) status = parse_pair(config, strsep(&rest, ","), &given);
+    while (status == GRADSTEP_OK && defaults && *defaults)
+        status = parse_default(config, strsep(&defaults, ","), given);
     /* Whether a key applies can depend on a later one. */
     for (size_t i = 0; status == GRADSTEP_OK && gradstep_option_at(i); i++)
         if (given >> i & 1) status = gradstep_option_check_applies(gradstep_option_at(i), config);
     return status == GRADSTEP_OK ? gradstep_config_check(config) : status;
 }
 
-gradstep_status gradstep_config_parse(gradstep_config *config, const char *spec) {
-    if (!config) return IS_NULL(config);
-    if (!spec) return IS_NULL(spec);
-    char text[GRADSTEP_SPEC_BYTES];
-    if (!memccpy(text, spec, '\0', sizeof text))
+gradstep_status gradstep_config_parse_with(gradstep_config *config, const char *spec,
+                                           const char *defaults) {
+    if (!config) return INVALID("the config is NULL");
+    if (!spec) return INVALID("the spec is NULL");
+    if (!defaults) return IS_NULL(defaults);
+    char text[GRADSTEP_SPEC_BYTES], more[GRADSTEP_SPEC_BYTES];
+    if (!memccpy(text, spec, '\0', sizeof text) || !memccpy(more, defaults, '\0', sizeof more))
         return INVALID("the spec is longer than %zu characters", sizeof text - 1);
     host_settings host;
     gradstep_status status = enter_neutral_settings(&host);
     if (status != GRADSTEP_OK) return status;
     gradstep_config parsed;
-    status = parse(&parsed, text);
+    status = parse(&parsed, text, more);
     restore_settings(&host);
     if (status == GRADSTEP_OK) *config = parsed;
     return status;
+}
+
+gradstep_status gradstep_config_parse(gradstep_config *config, const char *spec) {
+    return gradstep_config_parse_with(config, spec, "");
 }
 
 enum { VALUE_BYTES = 32 };

@@ -2,6 +2,7 @@
 #ifndef GRADSTEP_LOOPS_KERNELS_H
 #define GRADSTEP_LOOPS_KERNELS_H
 
+#include "loops/convert.h"
 #include "loops/general.h"
 #include "loops/plain.h"
 #include "loops/squares.h"
@@ -143,6 +144,7 @@ const kernel_set ISA_NAME(gradstep_kernels) = {
     .general = {FOR_EACH_RULE(LIST_GENERAL)},
     .add_squares = ISA_NAME(add_squares),
     .convert_moment = ISA_NAME(convert_moment),
+    .convert = ISA_NAME(convert),
 };
 
 #endif

@@ -3,24 +3,47 @@
 #define GRADSTEP_OPTIMIZER_H
 
 #include "error.h"
-#include "optimizer/choice.h"
+#include "tensor/kernel_call.h"
 #include "tensor/tensor.h"
+#include "tuning/choice.h"
 
+/* Its counts are kept as distances from the optimizer's `ticks`, so a step writes nothing here. */
 typedef struct {
     piece whole;
-    uint64_t steps_missed; /* the optimizer's steps less its own: a step then writes nothing here */
+    uint64_t steps_lag, schedule_lag; /* of its state's steps and optimizer_steps */
+    gradstep_state *callers_state;    /* NULL if the optimizer owns its state */
     uint32_t group;
+    bool is_ahead; /* a part of the current step has updated it */
 } tensor_record;
 
 typedef struct {
-    size_t tensor, element;
+    size_t entry, element; /* the entry is a place in the partition's list */
 } position;
 
-/* The parameters, cut into equal shares: share i runs from cuts[i] to cuts[i + 1]. */
+/* A list of tensors, cut into equal shares: share i runs from cuts[i] to cuts[i + 1]. */
 typedef struct {
+    uint32_t *tensors;
+    size_t count;
+    uint64_t work;
     uint32_t shares;
     position *cuts;
 } partition;
+
+typedef struct {
+    uint32_t group;
+    uint64_t steps_lag;
+    kernel_call call;
+} kept_call;
+
+/* A thread keeps a few calls, because groups often alternate: matrices with decay, biases without.
+ */
+enum { KEPT_CALLS = 8 };
+typedef struct {
+    unsigned filled, steady; /* a bit for each slot */
+    kept_call slots[KEPT_CALLS];
+} call_cache;
+
+typedef struct state_mapping state_mapping;
 
 struct gradstep_optimizer {
     const kernel_set *kernels;
@@ -28,34 +51,55 @@ struct gradstep_optimizer {
     tensor_record *tensors;
     size_t group_count, tensor_count;
 
-    uint32_t team;        /* threads in a parallel region, whether or not they all have a share */
-    partition all;        /* every tensor: who touches what first */
-    partition with_grads; /* what a step runs; the same while no tensor sits out */
+    uint32_t team; /* threads in a parallel region, whether or not they all have a share */
+    partition all; /* every tensor: who touches what first */
+    partition due; /* what the next step, or a part of it, updates */
+    bool due_is_stale;
 
     choice *choices;       /* of the number of shares, for each size of step */
     choice *choice;        /* the one in use; NULL if there is nothing to choose */
-    uint32_t full_size;    /* of a step that no tensor sits out */
     uint32_t held_threads; /* 0 while they are chosen by measuring */
 
-    /* Weights and copies in address order, as tensor * BUFFER_KINDS + kind. */
-    uint32_t *written;
+    uint32_t *written; /* all buffers but the gradients, in address order: see overlap.c */
     size_t written_count;
-    bool clears_grads; /* in any group */
+    bool clears_grads;      /* in any group */
+    bool has_callers_state; /* for any tensor */
 
-    void *state;
-    size_t mapped_bytes, state_bytes;
+    state_mapping *mappings;
+    size_t state_bytes;
 
     gradstep_norm_exchange *exchange;
     void *exchange_context;
 
-    size_t tensors_without_grads;
-    bool shares_are_stale;
-    uint64_t steps;
+    uint64_t ticks;      /* steps since its creation */
+    uint64_t steps;      /* the same for the whole run, which imports set */
+    bool has_new_counts; /* imported ones, which may disagree */
+    bool is_mid_step;    /* after a part */
+
     double grad_norm;
+    double *last_rates; /* each group's lr in the last step, once a config has changed since */
+    bool has_last_rates;
+
+    call_cache first_threads_calls; /* only this thread's outlast a step */
 };
 
 static inline const gradstep_config *config_of(const gradstep_optimizer *optimizer, size_t tensor) {
     return &optimizer->groups[optimizer->tensors[tensor].group];
+}
+
+static inline uint64_t steps_of(const gradstep_optimizer *optimizer, size_t tensor) {
+    return optimizer->ticks - optimizer->tensors[tensor].steps_lag;
+}
+
+static inline bool is_due(const tensor_record *tensor) {
+    return tensor->whole.grads && !tensor->is_ahead;
+}
+
+static inline void bind_grads(gradstep_optimizer *optimizer, size_t tensor, void *grads) {
+    piece *whole = &optimizer->tensors[tensor].whole;
+    optimizer->due_is_stale |= !grads != !whole->grads;
+    /* Even an idle store would take the record out of the other cores' caches. */
+    if (grads != whole->grads) whole->grads = grads;
 }
 
 static inline gradstep_status check_tensor_index(const gradstep_optimizer *optimizer,
@@ -64,6 +108,18 @@ static inline gradstep_status check_tensor_index(const gradstep_optimizer *optim
     if (tensor < optimizer->tensor_count) return GRADSTEP_OK;
     return INVALID("there is no tensor %zu: the optimizer has %zu", tensor,
                    optimizer->tensor_count);
+}
+
+static inline gradstep_status check_group_index(const gradstep_optimizer *optimizer, size_t group) {
+    if (!optimizer) return INVALID("the optimizer is NULL");
+    if (group < optimizer->group_count) return GRADSTEP_OK;
+    return INVALID("there is no group %zu: the optimizer has %zu", group, optimizer->group_count);
+}
+
+static inline gradstep_status check_between_steps(const gradstep_optimizer *optimizer,
+                                                  const char *what) {
+    if (!optimizer->is_mid_step) return GRADSTEP_OK;
+    return INVALID("%s must wait until gradstep_step completes the step that is under way", what);
 }
 
 #endif

@@ -1,15 +1,24 @@
 #include "optimizer/overlap.h"
 
+#include "tensor/state.h"
+
 #include <stdlib.h>
+
+/* A tensor's buffers, and then its state's arrays. `written` holds tensor * KINDS + kind. */
+enum { KINDS = BUFFER_KINDS + STATE_ARRAYS };
 
 typedef struct {
     span buffer;
-    buffer_kind kind;
+    unsigned kind;
 } listed_buffer;
 
-static span buffer_of(const gradstep_optimizer *optimizer, size_t tensor, buffer_kind kind) {
-    return gradstep_tensor_span(config_of(optimizer, tensor), &optimizer->tensors[tensor].whole,
-                                tensor, kind);
+static span buffer_of(const gradstep_optimizer *optimizer, size_t tensor, unsigned kind) {
+    const gradstep_config *config = config_of(optimizer, tensor);
+    const piece *whole = &optimizer->tensors[tensor].whole;
+    if (kind < BUFFER_KINDS) return gradstep_tensor_span(config, whole, tensor, kind);
+    state_array array = kind - BUFFER_KINDS;
+    size_t bytes = format_bytes(array_format(config, config->state, array), whole->count);
+    return span_of(array_of(whole, array), bytes, array_name(array), tensor);
 }
 
 static int by_address(const void *a, const void *b) {
@@ -31,25 +40,35 @@ static gradstep_status check_sorted(gradstep_optimizer *optimizer, const listed_
         if (buffer.end > furthest.end) furthest = buffer;
         if (!is_grads)
             optimizer->written[optimizer->written_count++] =
-                (uint32_t)(buffer.tensor * BUFFER_KINDS + sorted[i].kind);
+                (uint32_t)(buffer.tensor * KINDS + sorted[i].kind);
     }
     return GRADSTEP_OK;
 }
 
-gradstep_status gradstep_overlap_check_all(gradstep_optimizer *optimizer) {
-    size_t tensors = optimizer->tensor_count, count = 0;
-    optimizer->written = calloc(tensors * BUFFER_GRADS + 1, sizeof *optimizer->written);
-    listed_buffer *buffers = calloc(tensors * BUFFER_KINDS + 1, sizeof *buffers);
-    if (!optimizer->written || !buffers) {
-        free(buffers);
-        return FAIL(GRADSTEP_ERROR_MEMORY, "no memory to check %zu tensors", tensors);
-    }
-    for (size_t tensor = 0; tensor < tensors; tensor++) {
-        for (buffer_kind kind = 0; kind < BUFFER_KINDS; kind++) {
+/* With NULL, it only counts them. */
+static size_t list_buffers(const gradstep_optimizer *optimizer, listed_buffer *list) {
+    size_t count = 0;
+    for (size_t tensor = 0; tensor < optimizer->tensor_count; tensor++) {
+        for (unsigned kind = 0; kind < KINDS; kind++) {
             span buffer = buffer_of(optimizer, tensor, kind);
-            if (buffer.begin != buffer.end) buffers[count++] = (listed_buffer){buffer, kind};
+            if (buffer.begin == buffer.end) continue;
+            if (list) list[count] = (listed_buffer){buffer, kind};
+            count++;
         }
     }
+    return count;
+}
+
+gradstep_status gradstep_overlap_check_all(gradstep_optimizer *optimizer) {
+    size_t count = list_buffers(optimizer, NULL);
+    optimizer->written_count = 0;
+    optimizer->written = calloc(count + 1, sizeof *optimizer->written);
+    listed_buffer *buffers = calloc(count + 1, sizeof *buffers);
+    if (!optimizer->written || !buffers) {
+        free(buffers);
+        return FAIL(GRADSTEP_ERROR_MEMORY, "no memory to check %zu buffers", count);
+    }
+    list_buffers(optimizer, buffers);
     qsort(buffers, count, sizeof *buffers, by_address);
     gradstep_status status = check_sorted(optimizer, buffers, count);
     free(buffers);
@@ -58,11 +77,11 @@ gradstep_status gradstep_overlap_check_all(gradstep_optimizer *optimizer) {
 
 static span written_buffer(const gradstep_optimizer *optimizer, size_t index) {
     uint32_t entry = optimizer->written[index];
-    return buffer_of(optimizer, entry / BUFFER_KINDS, entry % BUFFER_KINDS);
+    return buffer_of(optimizer, entry / KINDS, entry % KINDS);
 }
 
 /* Callers may repoint every tensor before every step, so this is a binary search. */
-static gradstep_status check_against_weights(const gradstep_optimizer *optimizer, span grads) {
+static gradstep_status check_against_written(const gradstep_optimizer *optimizer, span grads) {
     size_t low = 0, high = optimizer->written_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -75,13 +94,15 @@ static gradstep_status check_against_weights(const gradstep_optimizer *optimizer
     return span_check_apart(grads, written_buffer(optimizer, low));
 }
 
-gradstep_status gradstep_overlap_check_grads(const gradstep_optimizer *optimizer, span grads) {
-    gradstep_status status = check_against_weights(optimizer, grads);
-    if (status == GRADSTEP_OK) {
-        span state = span_of(optimizer->state, optimizer->mapped_bytes, "the state", grads.tensor);
-        status = span_check_apart(grads, state);
-    }
-    /* A scan serves here: those who have gradients cleared keep their buffers. */
+gradstep_status gradstep_overlap_check_grads(const gradstep_optimizer *optimizer, size_t tensor,
+                                             const void *address) {
+    const piece *whole = &optimizer->tensors[tensor].whole;
+    if (!address || address == whole->grads) return GRADSTEP_OK;
+    gradstep_format format = config_of(optimizer, tensor)->grads;
+    span grads = span_of(address, format_bytes(format, whole->count), "grads", tensor);
+    gradstep_status status = gradstep_span_check(grads, format, whole->count);
+    if (status == GRADSTEP_OK) status = check_against_written(optimizer, grads);
+    /* A scan serves for one tensor. gradstep_change, which takes many, checks them all at once. */
     if (!optimizer->clears_grads) return status;
     bool cleared = config_of(optimizer, grads.tensor)->zero_grads;
     for (size_t other = 0; other < optimizer->tensor_count && status == GRADSTEP_OK; other++) {

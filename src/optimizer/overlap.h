@@ -6,6 +6,9 @@
 
 /* Also fills the optimizer's `written`, which the second relies on. */
 gradstep_status gradstep_overlap_check_all(gradstep_optimizer *optimizer);
-gradstep_status gradstep_overlap_check_grads(const gradstep_optimizer *optimizer, span grads);
+
+/* Whether a tensor could have its gradients there. */
+gradstep_status gradstep_overlap_check_grads(const gradstep_optimizer *optimizer, size_t tensor,
+                                             const void *address);
 
 #endif

@@ -13,42 +13,41 @@ enum {
 static uint64_t parameter_work(const gradstep_optimizer *optimizer, const gradstep_config *config) {
     unsigned traits = rule_traits(config), lanes = optimizer->kernels->lanes;
     uint64_t work = traits & KEEPS_V ? ROOT_WORK : 12 + (traits & KEEPS_M ? 8U : 0);
-    work += (config->average != 0 ? 8U : 0) + (needs_norm(config) ? 4U : 0);
+    work += config->average != 0 ? 8U : 0;
     /* Eight lanes keep up with the cache. */
     return lanes >= 8 ? work : work * (8 / lanes + 1) / 2;
 }
 
-static uint64_t tensor_work(const gradstep_optimizer *optimizer, size_t tensor,
-                            bool only_with_grads) {
-    const piece *whole = &optimizer->tensors[tensor].whole;
-    if (only_with_grads && !whole->grads) return 0;
-    return TENSOR_WORK + whole->count * parameter_work(optimizer, config_of(optimizer, tensor));
+uint64_t gradstep_shares_work(const gradstep_optimizer *optimizer, size_t tensor) {
+    return TENSOR_WORK + optimizer->tensors[tensor].whole.count *
+                             parameter_work(optimizer, config_of(optimizer, tensor));
 }
 
-uint64_t gradstep_shares_work(const gradstep_optimizer *optimizer, bool only_with_grads) {
-    uint64_t total = 0;
-    for (size_t i = 0; i < optimizer->tensor_count; i++)
-        total += tensor_work(optimizer, i, only_with_grads);
-    return total;
+void gradstep_shares_list_all(gradstep_optimizer *optimizer) {
+    shares_clear(&optimizer->all);
+    shares_clear(&optimizer->due);
+    for (size_t i = 0; i < optimizer->tensor_count; i++) shares_add(optimizer, &optimizer->all, i);
+    optimizer->due_is_stale = true;
 }
 
-void gradstep_shares_cut(const gradstep_optimizer *optimizer, bool only_with_grads, uint32_t shares,
-                         partition *parts) {
-    uint64_t total = gradstep_shares_work(optimizer, only_with_grads);
+void gradstep_shares_cut(const gradstep_optimizer *optimizer, uint32_t shares, partition *parts) {
     parts->shares = shares;
     parts->cuts[0] = (position){0, 0};
-    parts->cuts[parts->shares] = (position){optimizer->tensor_count, 0};
+    parts->cuts[shares] = (position){parts->count, 0};
 
-    size_t tensor = 0;
+    size_t entry = 0;
     uint64_t before_tensor = 0;
-    for (uint32_t share = 1; share < parts->shares; share++) {
-        uint64_t before_share = total / parts->shares * share;
-        while (before_tensor + tensor_work(optimizer, tensor, only_with_grads) <= before_share)
-            before_tensor += tensor_work(optimizer, tensor++, only_with_grads);
+    for (uint32_t share = 1; share < shares; share++) {
+        uint64_t before_share = parts->work / shares * share, own = 0;
+        for (; entry + 1 < parts->count; entry++, before_tensor += own) {
+            own = gradstep_shares_work(optimizer, parts->tensors[entry]);
+            if (before_tensor + own > before_share) break;
+        }
+        size_t tensor = parts->tensors[entry];
         uint64_t work = parameter_work(optimizer, config_of(optimizer, tensor));
         size_t element = smaller((size_t)((before_share - before_tensor) / work),
                                  optimizer->tensors[tensor].whole.count);
-        parts->cuts[share] = (position){tensor, element / GRADSTEP_BLOCK * GRADSTEP_BLOCK};
+        parts->cuts[share] = (position){entry, element / GRADSTEP_BLOCK * GRADSTEP_BLOCK};
     }
 }
 

@@ -4,30 +4,46 @@
 
 #include "optimizer/optimizer.h"
 
-/* A rough measure of a step, in bytes of traffic. */
-uint64_t gradstep_shares_work(const gradstep_optimizer *optimizer, bool only_with_grads);
+/* A rough measure of a tensor's update, in bytes of traffic. No hyperparameter changes it. */
+uint64_t gradstep_shares_work(const gradstep_optimizer *optimizer, size_t tensor);
+
+/* An empty list has no shares, until it is cut. */
+static inline void shares_clear(partition *parts) {
+    parts->count = parts->work = parts->shares = 0;
+}
+
+static inline void shares_add(const gradstep_optimizer *optimizer, partition *parts,
+                              size_t tensor) {
+    parts->tensors[parts->count++] = (uint32_t)tensor;
+    parts->work += gradstep_shares_work(optimizer, tensor);
+}
+
+/* Fills the list `all`, and leaves `due` stale. */
+void gradstep_shares_list_all(gradstep_optimizer *optimizer);
 
 /* Into at most as many shares as the team has threads. */
-void gradstep_shares_cut(const gradstep_optimizer *optimizer, bool only_with_grads, uint32_t shares,
-                         partition *parts);
+void gradstep_shares_cut(const gradstep_optimizer *optimizer, uint32_t shares, partition *parts);
 
 /* The part of one tensor that lies in a share. A count of 0 marks the share's end. */
 typedef struct {
-    size_t tensor, begin, count;
+    size_t entry, tensor, begin, count;
 } range;
 
-static inline range range_from(const gradstep_optimizer *optimizer, position from, position end) {
-    for (; from.tensor < end.tensor; from = (position){from.tensor + 1, 0}) {
-        size_t count = optimizer->tensors[from.tensor].whole.count - from.element;
-        if (count) return (range){from.tensor, from.element, count};
+static inline range range_from(const gradstep_optimizer *optimizer, const partition *parts,
+                               position from, position end) {
+    for (; from.entry < end.entry; from = (position){from.entry + 1, 0}) {
+        size_t tensor = parts->tensors[from.entry];
+        size_t count = optimizer->tensors[tensor].whole.count - from.element;
+        if (count) return (range){from.entry, tensor, from.element, count};
     }
-    return (range){from.tensor, from.element,
-                   from.tensor == end.tensor ? end.element - from.element : 0};
+    if (from.entry > end.entry || from.element == end.element) return (range){0};
+    return (range){from.entry, parts->tensors[from.entry], from.element,
+                   end.element - from.element};
 }
 
 #define FOR_EACH_RANGE(r, optimizer, parts, share)                                                 \
-    for (range r = range_from(optimizer, (parts)->cuts[share], (parts)->cuts[(share) + 1]);        \
-         (r).count;                                                                                \
-         (r) = range_from(optimizer, (position){(r).tensor + 1, 0}, (parts)->cuts[(share) + 1]))
+    for (range r = range_from(optimizer, parts, (parts)->cuts[share], (parts)->cuts[(share) + 1]); \
+         (r).count; (r) = range_from(optimizer, parts, (position){(r).entry + 1, 0},               \
+                                     (parts)->cuts[(share) + 1]))
 
 #endif

@@ -13,6 +13,12 @@ enum {
     CHECKED_BYTES = 16 << 20
 };
 
+/* This heads each mapping, in the space that the first stagger leaves. */
+struct state_mapping {
+    state_mapping *earlier;
+    size_t bytes;
+};
+
 static size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 static void set_array(piece *tensor, state_array array, void *memory) {
@@ -31,29 +37,39 @@ static size_t start_of_array(const gradstep_config *config, const piece *tensor,
     return at + (into_line - at) % CACHE_LINE_BYTES;
 }
 
-/* Sets the sizes and, once there is a mapping, each tensor's arrays. */
-static void lay_out(gradstep_optimizer *optimizer) {
+static size_t array_bytes(const gradstep_optimizer *optimizer, size_t tensor, state_array array) {
+    const gradstep_config *config = config_of(optimizer, tensor);
+    return format_bytes(array_format(config, config->state, array),
+                        optimizer->tensors[tensor].whole.count);
+}
+
+/* Returns the mapping's size. Given its pages, it also sets each tensor's arrays. */
+static size_t lay_out(gradstep_optimizer *optimizer, size_t first, char *pages) {
     size_t end = 0;
-    optimizer->state_bytes = 0;
     for (state_array array = 0; array < STATE_ARRAYS; array++) {
         size_t at = round_up(end, PAGE_BYTES) + ((size_t)array + 1) * STAGGER_BYTES;
-        for (size_t i = 0; i < optimizer->tensor_count; i++) {
-            const gradstep_config *config = config_of(optimizer, i);
+        for (size_t i = first; i < optimizer->tensor_count; i++) {
             piece *tensor = &optimizer->tensors[i].whole;
-            size_t bytes = format_bytes(array_format(config, config->state, array), tensor->count);
-            if (bytes == 0) continue;
-            at = start_of_array(config, tensor, at);
-            if (optimizer->state) set_array(tensor, array, (char *)optimizer->state + at);
+            size_t bytes = array_bytes(optimizer, i, array);
+            if (bytes == 0 || optimizer->tensors[i].callers_state) continue;
+            at = start_of_array(config_of(optimizer, i), tensor, at);
+            if (pages) set_array(tensor, array, pages + at);
             end = at += bytes;
-            optimizer->state_bytes += bytes;
         }
     }
-    optimizer->mapped_bytes = end;
+    return end;
 }
+
+typedef struct {
+    const gradstep_optimizer *optimizer;
+    size_t first;
+} new_tensors;
 
 /* The pages are zero already. Writing places them, and keeps their faults out of the first step. */
 static void touch(void *context, size_t tensor, size_t begin, size_t count) {
-    const gradstep_optimizer *optimizer = context;
+    const new_tensors *added = context;
+    const gradstep_optimizer *optimizer = added->optimizer;
+    if (tensor < added->first || optimizer->tensors[tensor].callers_state) return;
     const gradstep_config *config = config_of(optimizer, tensor);
     for (state_array array = 0; array < STATE_ARRAYS; array++) {
         gradstep_format format = array_format(config, config->state, array);
@@ -65,9 +81,11 @@ static void touch(void *context, size_t tensor, size_t begin, size_t count) {
     }
 }
 
-gradstep_status gradstep_state_memory_allocate(gradstep_optimizer *optimizer) {
-    lay_out(optimizer);
-    size_t bytes = optimizer->mapped_bytes;
+gradstep_status gradstep_state_memory_map(gradstep_optimizer *optimizer, size_t first) {
+    for (size_t i = first; i < optimizer->tensor_count; i++)
+        for (state_array array = 0; array < STATE_ARRAYS; array++)
+            optimizer->state_bytes += array_bytes(optimizer, i, array);
+    size_t bytes = lay_out(optimizer, first, NULL);
     if (bytes == 0) return GRADSTEP_OK;
     /* Past the limit, the mapping would succeed and the first touch would end the process. */
     uint64_t limit = bytes > CHECKED_BYTES ? gradstep_platform_memory_bytes("") : UINT64_MAX;
@@ -75,9 +93,23 @@ gradstep_status gradstep_state_memory_allocate(gradstep_optimizer *optimizer) {
         return FAIL(GRADSTEP_ERROR_MEMORY,
                     "the state needs %zu bytes of memory, and this process may have %" PRIu64,
                     bytes, limit);
-    optimizer->state = gradstep_platform_map(bytes);
-    if (!optimizer->state)
-        return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for %zu bytes of state", bytes);
-    lay_out(optimizer);
-    return gradstep_visit(optimizer, touch, optimizer);
+    state_mapping *added = gradstep_platform_map(bytes);
+    if (!added) return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for %zu bytes of state", bytes);
+    *added = (state_mapping){optimizer->mappings, bytes};
+    optimizer->mappings = added;
+    lay_out(optimizer, first, (char *)added);
+    return GRADSTEP_OK;
+}
+
+void gradstep_state_memory_touch(const gradstep_optimizer *optimizer, size_t first) {
+    if (first < optimizer->tensor_count && optimizer->mappings)
+        (void)gradstep_visit(optimizer, touch, &(new_tensors){optimizer, first});
+}
+
+void gradstep_state_memory_unmap(gradstep_optimizer *optimizer, const state_mapping *kept) {
+    while (optimizer->mappings != kept) {
+        state_mapping *last = optimizer->mappings;
+        optimizer->mappings = last->earlier;
+        gradstep_platform_unmap(last, last->bytes);
+    }
 }

@@ -1,18 +1,18 @@
 /* One step: measure the gradients' norm if the config needs it, then update, in one region. */
 #include "config/config.h"
 #include "optimizer/shares.h"
+#include "optimizer/step_counts.h"
 #include "optimizer/team.h"
 #include "optimizer/thread_count.h"
 #include "platform.h"
 #include "simd/float_mode.h"
-#include "tensor/kernel_call.h"
 
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
 
 typedef struct {
-    const gradstep_optimizer *optimizer;
+    gradstep_optimizer *optimizer;
     _Atomic uint64_t *squares; /* NORM_SUMS of them */
     int exchange_status;
     atomic_bool saw_bad_value;
@@ -26,12 +26,11 @@ static void measure_share(void *context, uint32_t share) {
     const gradstep_optimizer *optimizer = work->optimizer;
     norm_accumulator own = {0};
     float_mode host = float_mode_enter();
-    FOR_EACH_RANGE(r, optimizer, &optimizer->with_grads, share) {
+    FOR_EACH_RANGE(r, optimizer, &optimizer->due, share) {
         const gradstep_config *config = config_of(optimizer, r.tensor);
         void *grads = element_at(optimizer->tensors[r.tensor].whole.grads, config->grads, r.begin);
-        if (grads)
-            optimizer->kernels->add_squares(&own, grads, config->grads, (float)config->grad_scale,
-                                            r.count);
+        optimizer->kernels->add_squares(&own, grads, config->grads, (float)config->grad_scale,
+                                        r.count);
     }
     float_mode_leave(host);
     for (size_t i = 0; i < NORM_SUMS; i++)
@@ -57,45 +56,41 @@ static double norm_of(step_context *work) {
 }
 
 static void clear_gradients(const gradstep_optimizer *optimizer, uint32_t share) {
-    FOR_EACH_RANGE(r, optimizer, &optimizer->with_grads, share) {
+    FOR_EACH_RANGE(r, optimizer, &optimizer->due, share) {
         const gradstep_config *config = config_of(optimizer, r.tensor);
         void *grads = element_at(optimizer->tensors[r.tensor].whole.grads, config->grads, r.begin);
-        if (grads && config->zero_grads) memset(grads, 0, format_bytes(config->grads, r.count));
+        if (config->zero_grads) memset(grads, 0, format_bytes(config->grads, r.count));
     }
 }
 
 /* Each thread works out its own kernel calls, which is quicker than fetching them from another
- * core. It keeps a few, because groups often alternate: matrices with decay, biases without. */
-enum { KEPT_CALLS = 8 };
-typedef struct {
-    unsigned filled; /* a bit for each slot */
-    const tensor_record *made_for[KEPT_CALLS];
-    kernel_call slots[KEPT_CALLS];
-} call_cache;
-
+ * core. */
 static const kernel_call *call_for(call_cache *cache, const gradstep_optimizer *optimizer,
                                    const tensor_record *tensor, double clip) {
-    unsigned slot = tensor->group % KEPT_CALLS;
-    if (!(cache->filled >> slot & 1) || cache->made_for[slot]->group != tensor->group ||
-        cache->made_for[slot]->steps_missed != tensor->steps_missed) {
-        uint64_t step = optimizer->steps + 1;
-        gradstep_call_prepare(&cache->slots[slot], optimizer->kernels,
-                              &optimizer->groups[tensor->group],
-                              (step_number){step - tensor->steps_missed, step}, clip);
-        cache->made_for[slot] = tensor;
-        cache->filled |= 1U << slot;
+    unsigned index = tensor->group % KEPT_CALLS, bit = 1U << index;
+    kept_call *slot = &cache->slots[index];
+    if (!(cache->filled & bit) || slot->group != tensor->group ||
+        slot->steps_lag != tensor->steps_lag) {
+        step_number step = {optimizer->ticks - tensor->steps_lag + 1, optimizer->steps + 1};
+        gradstep_call_prepare(&slot->call, optimizer->kernels, &optimizer->groups[tensor->group],
+                              step, clip);
+        slot->group = tensor->group;
+        slot->steps_lag = tensor->steps_lag;
+        cache->filled |= bit;
+        cache->steady = slot->call.is_steady ? cache->steady | bit : cache->steady & ~bit;
     }
-    return &cache->slots[slot];
+    return &slot->call;
 }
 
-static bool update_ranges(const gradstep_optimizer *optimizer, uint32_t share, double clip) {
-    call_cache cache;
-    cache.filled = 0;
+static bool update_ranges(gradstep_optimizer *optimizer, uint32_t share, double clip) {
+    call_cache own;
+    own.steady = 0;
+    call_cache *cache = share == 0 ? &optimizer->first_threads_calls : &own;
+    cache->filled = cache->steady;
     bool good = true;
-    FOR_EACH_RANGE(r, optimizer, &optimizer->with_grads, share) {
+    FOR_EACH_RANGE(r, optimizer, &optimizer->due, share) {
         const tensor_record *tensor = &optimizer->tensors[r.tensor];
-        if (!tensor->whole.grads) continue;
-        good &= gradstep_call_apply(call_for(&cache, optimizer, tensor, clip), &tensor->whole,
+        good &= gradstep_call_apply(call_for(cache, optimizer, tensor, clip), &tensor->whole,
                                     r.begin, r.count);
     }
     return good;
@@ -103,7 +98,7 @@ static bool update_ranges(const gradstep_optimizer *optimizer, uint32_t share, d
 
 static void update_share(void *context, uint32_t share) {
     step_context *work = context;
-    const gradstep_optimizer *optimizer = work->optimizer;
+    gradstep_optimizer *optimizer = work->optimizer;
     if (work->exchange_status != 0) return;
     float_mode host = float_mode_enter();
     double norm = needs_norm(optimizer->groups) ? norm_of(work) : NAN;
@@ -116,23 +111,18 @@ static void update_share(void *context, uint32_t share) {
     float_mode_leave(host);
 }
 
-static void count_step(gradstep_optimizer *optimizer) {
-    optimizer->steps++;
-    if (optimizer->tensors_without_grads == 0) return;
-    for (size_t i = 0; i < optimizer->tensor_count; i++)
-        if (!optimizer->tensors[i].whole.grads) optimizer->tensors[i].steps_missed++;
-}
-
 /* Where the caller can have no threads, times would say nothing about them. */
 static bool is_to_be_timed(gradstep_optimizer *optimizer) {
     return optimizer->choice && choice_wants_time(optimizer->choice) &&
            gradstep_team_threads(optimizer->team) > 1;
 }
 
-gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
-    if (!optimizer) return IS_NULL(optimizer);
-    if (optimizer->shares_are_stale) gradstep_thread_count_apply(optimizer);
+static gradstep_status exchange_error(const step_context *work) {
+    return FAIL(GRADSTEP_ERROR_EXCHANGE, "the norm exchange failed with %d, so nothing has changed",
+                work->exchange_status);
+}
 
+static inline gradstep_status update_due(gradstep_optimizer *optimizer) {
     bool measures = needs_norm(optimizer->groups);
     /* Clearing these would be a sixth of the smallest steps, which don't use them. */
     _Atomic uint64_t squares[NORM_SUMS];
@@ -141,20 +131,88 @@ gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
         .optimizer = optimizer, .squares = squares, .is_timed = is_to_be_timed(optimizer)};
     uint64_t start_ns = work.is_timed ? gradstep_platform_clock_ns() : 0;
     gradstep_team_run(
-        optimizer->team, optimizer->with_grads.shares,
+        optimizer->team, optimizer->due.shares,
         &(team_work){.first = measures ? measure_share : NULL,
                      .between = measures && optimizer->exchange ? exchange_squares : NULL,
                      .last = update_share,
                      .context = &work});
-    if (work.exchange_status != 0)
-        return FAIL(GRADSTEP_ERROR_EXCHANGE,
-                    "the norm exchange failed with %d, so no step was taken", work.exchange_status);
+    if (work.exchange_status != 0) return exchange_error(&work);
     optimizer->grad_norm = work.norm;
     if (isinf(work.norm)) return GRADSTEP_SKIPPED;
     /* The wait for other shards would hide whatever this one gains. */
     if (work.is_timed)
         gradstep_thread_count_record(optimizer,
                                      gradstep_platform_clock_ns() - start_ns - work.exchange_ns);
-    count_step(optimizer);
     return work.saw_bad_value ? GRADSTEP_NONFINITE : GRADSTEP_OK;
+}
+
+static void list_due(gradstep_optimizer *optimizer) {
+    shares_clear(&optimizer->due);
+    for (size_t i = 0; i < optimizer->tensor_count; i++)
+        if (is_due(&optimizer->tensors[i])) shares_add(optimizer, &optimizer->due, i);
+    gradstep_thread_count_apply(optimizer);
+    optimizer->due_is_stale = false;
+}
+
+static gradstep_status check_ready(gradstep_optimizer *optimizer) {
+    if (!optimizer) return INVALID("the optimizer is NULL");
+    return optimizer->has_new_counts ? gradstep_step_counts_settle(optimizer) : GRADSTEP_OK;
+}
+
+gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
+    gradstep_status status = check_ready(optimizer);
+    if (status != GRADSTEP_OK) return status;
+    if (optimizer->due_is_stale) list_due(optimizer);
+    status = update_due(optimizer);
+    if (status == GRADSTEP_OK || status == GRADSTEP_NONFINITE)
+        gradstep_step_counts_add_step(optimizer);
+    return status;
+}
+
+static gradstep_status add_to_part(gradstep_optimizer *optimizer, size_t index) {
+    gradstep_status status = check_tensor_index(optimizer, index);
+    if (status != GRADSTEP_OK) return status;
+    tensor_record *tensor = &optimizer->tensors[index];
+    if (tensor->is_ahead) return INVALID("tensor %zu would be updated twice in one step", index);
+    tensor->is_ahead = tensor->whole.grads;
+    if (tensor->is_ahead) shares_add(optimizer, &optimizer->due, index);
+    return GRADSTEP_OK;
+}
+
+gradstep_status gradstep_step_part(gradstep_optimizer *optimizer, const size_t *tensors,
+                                   size_t count) {
+    gradstep_status status = check_ready(optimizer);
+    if (status == GRADSTEP_OK) status = gradstep_config_check_needs_no_norm(optimizer->groups);
+    if (status != GRADSTEP_OK) return status;
+    if (!tensors && count) return IS_NULL(tensors);
+
+    shares_clear(&optimizer->due);
+    optimizer->due_is_stale = true;
+    for (size_t i = 0; i < count && status == GRADSTEP_OK; i++)
+        status = add_to_part(optimizer, tensors[i]);
+    if (status != GRADSTEP_OK) {
+        for (size_t i = 0; i < optimizer->due.count; i++)
+            optimizer->tensors[optimizer->due.tensors[i]].is_ahead = false;
+        return status;
+    }
+    gradstep_thread_count_apply(optimizer);
+    status = update_due(optimizer);
+    gradstep_step_counts_add_part(optimizer);
+    return status;
+}
+
+gradstep_status gradstep_grad_norm(gradstep_optimizer *optimizer, double *norm) {
+    if (!optimizer) return IS_NULL(optimizer);
+    if (!norm) return IS_NULL(norm);
+    if (optimizer->due_is_stale) list_due(optimizer);
+    _Atomic uint64_t squares[NORM_SUMS] = {0};
+    step_context work = {.optimizer = optimizer, .squares = squares};
+    gradstep_team_run(optimizer->team, optimizer->due.shares,
+                      &(team_work){.last = measure_share, .context = &work});
+    if (optimizer->exchange) exchange_squares(&work);
+    if (work.exchange_status != 0) return exchange_error(&work);
+    float_mode host = float_mode_enter();
+    *norm = norm_of(&work);
+    float_mode_leave(host);
+    return squares[NORM_BAD_BLOCKS] ? GRADSTEP_NONFINITE : GRADSTEP_OK;
 }

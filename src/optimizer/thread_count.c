@@ -17,8 +17,14 @@ enum {
 };
 _Static_assert(MEASURED_SIZES + 1 <= MOST_CANDIDATES, "each size can have one candidate more");
 
-static uint32_t size_of_step(const gradstep_optimizer *optimizer, bool only_with_grads) {
-    return 63 - (uint32_t)__builtin_clzll(gradstep_shares_work(optimizer, only_with_grads) | 1);
+static uint32_t size_of(uint64_t work) { return 63 - (uint32_t)__builtin_clzll(work | 1); }
+
+static uint32_t size_with_grads(const gradstep_optimizer *optimizer) {
+    if (!optimizer->due_is_stale) return size_of(optimizer->due.work);
+    uint64_t work = 0;
+    for (size_t i = 0; i < optimizer->tensor_count; i++)
+        if (optimizer->tensors[i].whole.grads) work += gradstep_shares_work(optimizer, i);
+    return size_of(work);
 }
 
 static uint32_t shares_of_candidate(const gradstep_optimizer *optimizer, uint32_t index) {
@@ -47,36 +53,45 @@ static void start_choices(gradstep_optimizer *optimizer) {
     for (uint32_t size = SMALLEST_SHARE + 1; size < LARGE_STEP; size++) {
         uint32_t last = 0;
         while (shares_of_candidate(optimizer, last) < most_shares(optimizer, size)) last++;
-        gradstep_choice_start(choice_for(optimizer, size), last + 1);
+        gradstep_choice_start(&optimizer->choices[size - SMALLEST_SHARE - 1], last + 1);
     }
 }
 
-gradstep_status gradstep_thread_count_start(gradstep_optimizer *optimizer) {
-    optimizer->full_size = size_of_step(optimizer, false);
-    /* Small optimizers start no threads, and are spared the look at the container's quota. */
-    uint32_t team = optimizer->team =
-        optimizer->full_size > SMALLEST_SHARE ? gradstep_team_size(optimizer->groups->threads) : 1;
-    optimizer->all.cuts = calloc((size_t)team + 1, sizeof(position));
-    optimizer->with_grads.cuts = calloc((size_t)team + 1, sizeof(position));
-    if (team > 1) optimizer->choices = calloc(MEASURED_SIZES, sizeof(choice));
-    if (!optimizer->all.cuts || !optimizer->with_grads.cuts || (team > 1 && !optimizer->choices))
-        return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for the threads' shares");
+static gradstep_status set_team(gradstep_optimizer *optimizer, uint32_t team) {
+    position *all = calloc((size_t)team + 1, sizeof *all);
+    position *due = calloc((size_t)team + 1, sizeof *due);
+    choice *choices = team > 1 ? malloc(MEASURED_SIZES * sizeof *choices) : NULL;
+    bool has_memory = all && due && (choices || team == 1);
+    free(has_memory ? optimizer->all.cuts : all);
+    free(has_memory ? optimizer->due.cuts : due);
+    free(has_memory ? optimizer->choices : choices);
+    if (!has_memory) return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for the threads' shares");
+    optimizer->team = team;
+    optimizer->all.cuts = all;
+    optimizer->all.shares = 0;
+    optimizer->due.cuts = due;
+    optimizer->choices = choices;
     if (team > 1) start_choices(optimizer);
-    gradstep_thread_count_apply(optimizer);
     return GRADSTEP_OK;
 }
 
+gradstep_status gradstep_thread_count_limit(gradstep_optimizer *optimizer, uint32_t threads) {
+    /* Small optimizers start no threads, and are spared the look at the container's quota. */
+    uint32_t team = size_of(optimizer->all.work) > SMALLEST_SHARE ? gradstep_team_size(threads) : 1;
+    gradstep_status status = team == optimizer->team ? GRADSTEP_OK : set_team(optimizer, team);
+    if (status == GRADSTEP_OK) gradstep_thread_count_apply(optimizer);
+    return status;
+}
+
 void gradstep_thread_count_apply(gradstep_optimizer *optimizer) {
-    uint32_t size = size_of_step(optimizer, true);
+    uint32_t size = size_of(optimizer->due.work);
     choice *among = optimizer->choice = choice_for(optimizer, size);
-    gradstep_shares_cut(optimizer, true,
+    gradstep_shares_cut(optimizer,
                         among ? shares_of_candidate(optimizer, among->running)
                               : best_shares(optimizer, size),
-                        &optimizer->with_grads);
-    uint32_t of_all = best_shares(optimizer, optimizer->full_size);
-    if (of_all != optimizer->all.shares)
-        gradstep_shares_cut(optimizer, false, of_all, &optimizer->all);
-    optimizer->shares_are_stale = false;
+                        &optimizer->due);
+    uint32_t of_all = best_shares(optimizer, size_of(optimizer->all.work));
+    if (of_all != optimizer->all.shares) gradstep_shares_cut(optimizer, of_all, &optimizer->all);
 }
 
 void gradstep_thread_count_record(gradstep_optimizer *optimizer, uint64_t step_ns) {
@@ -87,13 +102,11 @@ void gradstep_thread_count_record(gradstep_optimizer *optimizer, uint64_t step_n
 }
 
 uint32_t gradstep_thread_count_chosen(const gradstep_optimizer *optimizer) {
-    return gradstep_team_threads(optimizer->tensors_without_grads
-                                     ? best_shares(optimizer, size_of_step(optimizer, true))
-                                     : best_shares(optimizer, optimizer->full_size));
+    return gradstep_team_threads(best_shares(optimizer, size_with_grads(optimizer)));
 }
 
 bool gradstep_thread_count_is_settled(const gradstep_optimizer *optimizer) {
-    const choice *among = choice_for(optimizer, size_of_step(optimizer, true));
+    const choice *among = choice_for(optimizer, size_with_grads(optimizer));
     return !among || gradstep_team_threads(optimizer->team) == 1 ||
            gradstep_choice_is_settled(among);
 }

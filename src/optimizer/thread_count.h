@@ -7,10 +7,11 @@
 
 #include <stdbool.h>
 
-/* Sets the team and cuts the first shares, which are the most that a step will have. */
-gradstep_status gradstep_thread_count_start(gradstep_optimizer *optimizer);
+/* Sets the team from a config's `threads`, and cuts the shares. Another team starts the measuring
+ * afresh, from its most threads. */
+gradstep_status gradstep_thread_count_limit(gradstep_optimizer *optimizer, uint32_t threads);
 
-/* Cuts the shares for the next step, once they are stale. */
+/* Cuts the shares, after the list of due tensors has changed. */
 void gradstep_thread_count_apply(gradstep_optimizer *optimizer);
 
 /* The time of a step that the optimizer's choice asked for. */

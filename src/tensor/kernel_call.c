@@ -2,7 +2,7 @@
 
 #include "config/config.h"
 #include "config/schedule.h"
-#include "tensor/loop_choice.h"
+#include "tuning/loop_choice.h"
 
 #include <float.h>
 #include <math.h>
@@ -71,10 +71,24 @@ static void choose_kernel(kernel_call *call, const kernel_set *kernels,
     if (!special) return;
     _Atomic gradstep_loop *fastest = &kernels->fastest[special - kernels->special];
     gradstep_loop wanted = config->loop ? config->loop : *fastest;
-    if (wanted == GRADSTEP_LOOP_AUTO)
+    if (wanted == GRADSTEP_LOOP_AUTO) {
         wanted = gradstep_loop_choose(special, &call->coefficients, fastest);
+        call->is_steady = false; /* another thread may be choosing just now */
+    }
     if (special->forms[wanted]) call->form = wanted;
     call->run = special->forms[call->form];
+}
+
+/* It leaves out some that do settle, such as a bias correction after many thousand steps. */
+static bool is_steady(const gradstep_config *config, step_number step) {
+    unsigned traits = rule_traits(config);
+    double slowest_average =
+        traits & ONLY_AVERAGES && config->beta1 > config->average ? config->beta1 : config->average;
+    return step.tensor > 1 && step.optimizer >= config->warmup_steps &&
+           config->schedule == GRADSTEP_SCHEDULE_CONSTANT && config->clip_norm == 0 &&
+           !(traits & CORRECTS_BIAS) && !(traits & DECOUPLES_DECAY && config->weight_decay != 0) &&
+           !rounds_stochastically(config) &&
+           (slowest_average == 0 || 1 - power(slowest_average, step.tensor) == 1);
 }
 
 void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
@@ -132,6 +146,7 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
 
     out->state = config->state;
     out->starts_on_tiles = has_compact_arrays(config);
+    out->is_steady = is_steady(config, step);
     choose_kernel(out, kernels, config);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     coefficients coefficients;
     gradstep_format state;
     bool starts_on_tiles; /* as stochastic rounding must */
+    bool is_steady;       /* every later step with this config makes the same call */
 } kernel_call;
 
 /* Both count from 1. They differ once a tensor has sat out a step. */

@@ -2,6 +2,7 @@
 #include "tensor/state.h"
 
 #include "error.h"
+#include "simd/float_mode.h"
 
 #include <string.h>
 
@@ -49,13 +50,8 @@ gradstep_status gradstep_state_attach(const gradstep_state *state, const gradste
                                       const piece *tensor, size_t index, piece *out) {
     gradstep_status status = check_description(state, config, tensor->count, index);
     if (status != GRADSTEP_OK) return status;
-    *out = *tensor;
-    out->m = state->m_bytes ? state->m : NULL;
-    out->v = state->v_bytes ? state->v : NULL;
-    out->average = state->average_bytes ? state->average : NULL;
-    out->remainder = state->remainder_bytes ? state->remainder : NULL;
+    *out = with_arrays_of(*tensor, state);
 
-    static const char *const names[STATE_ARRAYS] = {"m", "v", "average", "remainder"};
     const size_t given[STATE_ARRAYS] = {state->m_bytes, state->v_bytes, state->average_bytes,
                                         state->remainder_bytes};
     span spans[STATE_ARRAYS + BUFFER_KINDS];
@@ -63,8 +59,8 @@ gradstep_status gradstep_state_attach(const gradstep_state *state, const gradste
         size_t needed = array_bytes(config, state, array);
         if (given[array] != needed)
             return INVALID("tensor %zu: the state's %s has %zu bytes, and this config needs %zu",
-                           index, names[array], given[array], needed);
-        spans[array] = span_of(array_of(out, array), needed, names[array], index);
+                           index, array_name(array), given[array], needed);
+        spans[array] = span_of(array_of(out, array), needed, array_name(array), index);
         if (needed)
             status = gradstep_span_check(spans[array], array_format(config, state->format, array),
                                          state->count);
@@ -75,4 +71,52 @@ gradstep_status gradstep_state_attach(const gradstep_state *state, const gradste
         for (size_t b = 0; b < a && status == GRADSTEP_OK; b++)
             status = span_check_apart(spans[b], spans[a]);
     return status;
+}
+
+gradstep_status gradstep_state_attach_in_place(const gradstep_state *state,
+                                               const gradstep_config *config, const piece *tensor,
+                                               size_t index, piece *out) {
+    gradstep_status status = gradstep_state_attach(state, config, tensor, index, out);
+    if (status != GRADSTEP_OK || state->format == config->state) return status;
+    return INVALID("tensor %zu: the state's format is not the config's", index);
+}
+
+/* The first value that no run could have stored, or `count`. Steps rely on there being none. */
+static size_t first_impossible(const kernel_set *kernels, moment which, void *array,
+                               gradstep_format format, size_t count) {
+    /* As unsigned bits, a NaN or a negative v lies beyond the limit too. */
+    const uint32_t m_limit = (127U + 120) << 23, infinity = 255U << 23;
+    const uint32_t limit = which == MOMENT_M ? m_limit : infinity;
+    const uint32_t kept_bits = which == MOMENT_M ? INT32_MAX : UINT32_MAX;
+    for (size_t at = 0; at < count; at += GRADSTEP_BLOCK) {
+        union {
+            float values[GRADSTEP_BLOCK];
+            uint32_t bits[GRADSTEP_BLOCK];
+        } block;
+        size_t here = smaller(count - at, GRADSTEP_BLOCK);
+        kernels->convert_moment(which, block.values, GRADSTEP_FORMAT_F32,
+                                element_at(array, format, at), format, here);
+        /* The first pass has no early exit, so that it vectorizes. */
+        unsigned impossible = 0;
+        for (size_t i = 0; i < here; i++) impossible += (block.bits[i] & kept_bits) >= limit;
+        for (size_t i = 0; impossible && i < here; i++)
+            if ((block.bits[i] & kept_bits) >= limit) return at + i;
+    }
+    return count;
+}
+
+gradstep_status gradstep_state_check_values(const kernel_set *kernels, const piece *outside,
+                                            gradstep_format format, size_t tensor) {
+    for (moment which = MOMENT_M; which <= MOMENT_V; which++) {
+        void *array = array_of(outside, (state_array)which);
+        if (!array) continue;
+        float_mode host = float_mode_enter();
+        size_t at = first_impossible(kernels, which, array, format, outside->count);
+        float_mode_leave(host);
+        if (at < outside->count)
+            return INVALID("tensor %zu: the state's %s[%zu] is %s", tensor,
+                           which == MOMENT_M ? "m" : "v", at,
+                           which == MOMENT_M ? "NaN, or beyond 1e36" : "negative, NaN or infinite");
+    }
+    return GRADSTEP_OK;
 }

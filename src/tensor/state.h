@@ -31,9 +31,31 @@ static inline void *array_of(const piece *tensor, state_array array) {
     return arrays[array];
 }
 
+static inline const char *array_name(state_array array) {
+    static const char *const names[STATE_ARRAYS] = {"m", "v", "average", "remainder"};
+    return names[array];
+}
+
+static inline piece with_arrays_of(piece tensor, const gradstep_state *state) {
+    tensor.m = state->m_bytes ? state->m : NULL;
+    tensor.v = state->v_bytes ? state->v : NULL;
+    tensor.average = state->average_bytes ? state->average : NULL;
+    tensor.remainder = state->remainder_bytes ? state->remainder : NULL;
+    return tensor;
+}
+
 /* Checks that a caller's state belongs to the config and the tensor, and that its arrays overlap
  * neither each other nor the tensor's buffers. Gives the tensor with those arrays as its state. */
 gradstep_status gradstep_state_attach(const gradstep_state *state, const gradstep_config *config,
                                       const piece *tensor, size_t index, piece *out);
+
+/* The same for a state that is to be stepped where it lies, and so can't be converted. */
+gradstep_status gradstep_state_attach_in_place(const gradstep_state *state,
+                                               const gradstep_config *config, const piece *tensor,
+                                               size_t index, piece *out);
+
+/* Fails for moments that no run could have stored. */
+gradstep_status gradstep_state_check_values(const kernel_set *kernels, const piece *outside,
+                                            gradstep_format format, size_t tensor);
 
 #endif

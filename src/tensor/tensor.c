@@ -3,7 +3,6 @@
 #include "error.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 gradstep_status gradstep_span_check(span buffer, gradstep_format format, size_t count) {
     if (count == 0) return GRADSTEP_OK;
@@ -31,8 +30,7 @@ span gradstep_tensor_span(const gradstep_config *config, const piece *tensor, si
 
 gradstep_status gradstep_tensor_check(const gradstep_config *config, const gradstep_tensor *tensor,
                                       size_t index, piece *out) {
-    static const gradstep_tensor blank;
-    if (memcmp(tensor->reserved, blank.reserved, sizeof blank.reserved) != 0)
+    if (!has_blank_reserve(tensor))
         return INVALID("tensor %zu: its reserved space is not zero; start from an initializer",
                        index);
     if (tensor->count > MAX_PARAMETERS)
@@ -41,13 +39,12 @@ gradstep_status gradstep_tensor_check(const gradstep_config *config, const grads
         return INVALID("tensor %zu: offset %" PRIu64 " is not a multiple of GRADSTEP_BLOCK (%d)",
                        index, tensor->offset, GRADSTEP_BLOCK);
 
-    bool has_copy = config->copy != GRADSTEP_FORMAT_NONE;
-    *out = (piece){.weights = tensor->weights,
-                   .grads = tensor->grads,
-                   .copy = has_copy ? tensor->copy : NULL,
-                   .count = tensor->count,
-                   .offset = tensor->offset,
-                   .id = tensor->id ? tensor->id : (uint32_t)index + 1};
+    out->weights = tensor->weights;
+    out->grads = tensor->grads;
+    out->copy = config->copy != GRADSTEP_FORMAT_NONE ? tensor->copy : NULL;
+    out->count = tensor->count;
+    out->offset = tensor->offset;
+    out->id = id_of(tensor, index);
     const gradstep_format formats[BUFFER_KINDS] = {
         [BUFFER_WEIGHTS] = config->weights,
         [BUFFER_COPY] = config->copy,

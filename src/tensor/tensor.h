@@ -5,6 +5,8 @@
 #include "error.h"
 #include "kernel.h"
 
+#include <string.h>
+
 /* Beyond any machine's memory, and small enough that no sum of byte counts overflows. */
 #define MAX_PARAMETERS (SIZE_MAX / 64)
 
@@ -29,7 +31,16 @@ static inline gradstep_status span_check_apart(span a, span b) {
                    b.name, b.tensor);
 }
 
-/* Checks all but the overlaps, and gives the tensor's buffers as a piece that has no state yet. */
+static inline uint32_t id_of(const gradstep_tensor *tensor, size_t index) {
+    return tensor->id ? tensor->id : (uint32_t)index + 1;
+}
+
+static inline bool has_blank_reserve(const gradstep_tensor *tensor) {
+    static const gradstep_tensor blank;
+    return memcmp(tensor->reserved, blank.reserved, sizeof blank.reserved) == 0;
+}
+
+/* Checks all but the overlaps, and sets all of the piece but its state. */
 gradstep_status gradstep_tensor_check(const gradstep_config *config, const gradstep_tensor *tensor,
                                       size_t index, piece *out);
 

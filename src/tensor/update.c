@@ -21,23 +21,20 @@ static gradstep_status check_range(const gradstep_config *config, size_t total, 
 static gradstep_status check_arguments(const gradstep_config *config, const gradstep_tensor *tensor,
                                        const gradstep_state *state, piece *whole) {
     gradstep_status status = gradstep_config_check_runnable(config);
+    if (status == GRADSTEP_OK) status = gradstep_config_check_needs_no_norm(config);
     if (status != GRADSTEP_OK) return status;
-    if (needs_norm(config))
-        return INVALID("one range can't do %s, which needs all gradients: use an optimizer, or "
-                       "put your own factor into grad_scale",
-                       config->clip_norm != 0 ? "clip_norm" : "skip_nonfinite");
     if (!tensor) return INVALID("the tensor is NULL");
-    piece stateless;
-    status = gradstep_tensor_check(config, tensor, 0, &stateless);
-    if (status == GRADSTEP_OK) status = gradstep_state_attach(state, config, &stateless, 0, whole);
-    if (status == GRADSTEP_OK && state->format != config->state)
-        return INVALID("the state's format is not the config's");
-    return status;
+    if (tensor->id == 0 && rounds_stochastically(config))
+        return INVALID("the tensor's id is 0: number the tensors from 1, so that each gets its own "
+                       "rounding noise");
+    status = gradstep_tensor_check(config, tensor, 0, whole);
+    if (status != GRADSTEP_OK) return status;
+    return gradstep_state_attach_in_place(state, config, whole, 0, whole);
 }
 
 gradstep_status gradstep_update(const gradstep_config *config, const gradstep_tensor *tensor,
                                 const gradstep_state *state, size_t begin, size_t count) {
-    piece whole;
+    piece whole = {0};
     gradstep_status status = check_arguments(config, tensor, state, &whole);
     if (status == GRADSTEP_OK) status = check_range(config, whole.count, begin, count);
     if (status != GRADSTEP_OK || !whole.grads || count == 0) return status;

@@ -137,8 +137,9 @@ static void check_weights_round_trip(gradstep_config config, gradstep_format for
     config.weights = format;
     make_all_bad(floats);
     for (uint32_t i = 0; i < ALL; i++) halves[i] = (uint16_t)i;
-    assert_int_equal(step_once(&config, (gradstep_tensor){.weights = halves, .grads = floats}),
-                     GRADSTEP_NONFINITE);
+    assert_int_equal(
+        step_once(&config, (gradstep_tensor){.weights = halves, .grads = floats, .id = 1}),
+        GRADSTEP_NONFINITE);
     for (uint32_t i = 0; i < ALL; i++) assert_int_equal(halves[i], i);
 }
 

@@ -42,9 +42,11 @@
 
 /* Each file's tests; main.c runs them by name. */
 int run_arguments(void);
+int run_change(void);
 int run_checkpoint(void);
 int run_choice(void);
 int run_compact(void);
+int run_convert(void);
 int run_drift(void);
 int run_float64(void);
 int run_golden(void);
@@ -55,6 +57,7 @@ int run_identity(void);
 int run_loops(void);
 int run_memory(void);
 int run_optimizer(void);
+int run_parts(void);
 int run_pinned(void);
 int run_platform(void);
 int run_series(void);

@@ -5,27 +5,14 @@ static const struct {
     const char *name;
     int (*run)(void);
 } groups[] = {
-    {"arguments", run_arguments},
-    {"checkpoint", run_checkpoint},
-    {"choice", run_choice},
-    {"compact", run_compact},
-    {"drift", run_drift},
-    {"float64", run_float64},
-    {"golden", run_golden},
-    {"gradients", run_gradients},
-    {"host", run_host},
-    {"huge", run_huge},
-    {"identity", run_identity},
-    {"loops", run_loops},
-    {"memory", run_memory},
-    {"optimizer", run_optimizer},
-    {"pinned", run_pinned},
-    {"platform", run_platform},
-    {"repin", run_repin},
-    {"series", run_series},
-    {"spec", run_spec},
-    {"split", run_split},
-    {"thread_count", run_thread_count},
+    {"arguments", run_arguments}, {"change", run_change},   {"checkpoint", run_checkpoint},
+    {"choice", run_choice},       {"compact", run_compact}, {"convert", run_convert},
+    {"drift", run_drift},         {"float64", run_float64}, {"golden", run_golden},
+    {"gradients", run_gradients}, {"host", run_host},       {"huge", run_huge},
+    {"identity", run_identity},   {"loops", run_loops},     {"memory", run_memory},
+    {"optimizer", run_optimizer}, {"parts", run_parts},     {"pinned", run_pinned},
+    {"platform", run_platform},   {"repin", run_repin},     {"series", run_series},
+    {"spec", run_spec},           {"split", run_split},     {"thread_count", run_thread_count},
 };
 
 int main(int argc, char **argv) {

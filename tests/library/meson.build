@@ -1,8 +1,10 @@
 groups = [
   'arguments',
+  'change',
   'checkpoint',
   'choice',
   'compact',
+  'convert',
   'drift',
   'float64',
   'golden',
@@ -12,6 +14,7 @@ groups = [
   'loops',
   'memory',
   'optimizer',
+  'parts',
   'pinned',
   'platform',
   'series',

@@ -150,7 +150,6 @@ gradstep_state model_export(const model *m, size_t tensor) {
 gradstep_state model_export_f32(const model *m, size_t tensor) {
     gradstep_config config = *model_config(m, tensor);
     config.state = GRADSTEP_FORMAT_F32;
-    config.seed = 0;
     return export_as(m, tensor, &config);
 }
 

@@ -103,7 +103,7 @@ TEST(a_bad_tensor_is_refused_by_its_number) {
         {{.weights = w, .grads = g, .copy = copy, .count = SIZE_MAX / 4 + 2}, "overflow"},
         {{.weights = w, .grads = g, .copy = copy, .count = 8, .group = 1}, "group"},
         {{.weights = w, .grads = g, .copy = copy, .count = 8, .offset = 1000}, "GRADSTEP_BLOCK"},
-        {{.weights = w, .grads = g, .copy = copy, .count = 8, .reserved[3] = 1}, "reserved"}};
+        {{.weights = w, .grads = g, .copy = copy, .count = 8, .reserved[2] = 1}, "reserved"}};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         const gradstep_tensor tensors[] = {{0}, rows[i].tensor};
         ASSERT_INVALID(try_create("adam:copy=bf16", tensors, 2), rows[i].words);
@@ -208,6 +208,7 @@ TEST(a_range_that_cannot_be_updated_alone_is_refused) {
                 {"adam:skip_nonfinite=1", 0, 2000, "skip_nonfinite"}};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         model *m = model_open_flat(rows[i].spec, 2000);
+        m->tensors->id = 1;
         model_draw_grads(m, 0);
         uint64_t before = model_weights_digest(m);
         gradstep_state state = state_allocate(m->configs, 2000);
@@ -220,9 +221,21 @@ TEST(a_range_that_cannot_be_updated_alone_is_refused) {
     }
 }
 
+TEST(a_range_that_is_rounded_stochastically_needs_its_tensors_id) {
+    static const char *const specs[] = {"adam:state=bf16", "sgd:weights=bf16"};
+    for (size_t i = 0; i < COUNT_OF(specs); i++) {
+        model *m = model_open_flat(specs[i], 100);
+        gradstep_state state = model_export(m, 0);
+        ASSERT_INVALID(gradstep_update(m->configs, m->tensors, &state, 0, 100), "id is 0");
+        state_free(&state);
+        model_close(m);
+    }
+}
+
 TEST(a_range_needs_state_in_the_configs_own_format) {
     model *m = model_open_flat("adam:state=bf16", 100);
     gradstep_state state = model_export_f32(m, 0);
+    m->tensors->id = 1;
     ASSERT_INVALID(gradstep_update(m->configs, m->tensors, &state, 0, 100), "format");
     state_free(&state);
     model_close(m);
@@ -252,6 +265,7 @@ int run_arguments(void) {
         cmocka_unit_test(groups_must_agree_on_what_concerns_the_whole_step),
         cmocka_unit_test(a_refused_call_leaves_the_run_as_it_was),
         cmocka_unit_test(a_range_that_cannot_be_updated_alone_is_refused),
+        cmocka_unit_test(a_range_that_is_rounded_stochastically_needs_its_tensors_id),
         cmocka_unit_test(a_range_needs_state_in_the_configs_own_format),
         cmocka_unit_test(each_thread_has_its_own_last_error),
     };

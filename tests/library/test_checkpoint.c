@@ -43,24 +43,67 @@ TEST(a_resumed_run_equals_the_unbroken_one_on_any_variant) {
     }
 }
 
-TEST(importing_one_tensor_leaves_the_others_as_they_were) {
-    gradstep_config config = config_from("adam:lr=0.1");
+TEST(resetting_one_tensor_leaves_the_others_and_the_schedule_as_they_were) {
+    gradstep_config config = config_from("adam:lr=0.1,warmup_steps=10");
     model *m = model_open(&config, counts, TENSORS);
     model_run(m, 1, 3);
     gradstep_state before = model_export(m, 0), fresh = state_allocate(&config, counts[2]);
-    fresh.steps = 7;
-    fresh.optimizer_steps = 10;
     ASSERT_OK(gradstep_import(m->optimizer, 2, &fresh));
+    assert_int_equal(model_info(m).steps, 3);
     gradstep_state after = model_export(m, 0);
     assert_int_equal(after.steps, 3);
-    assert_int_equal(after.optimizer_steps, 10);
+    assert_int_equal(after.optimizer_steps, 3);
     assert_memory_equal(after.m, before.m, before.m_bytes);
     assert_memory_equal(after.v, before.v, before.v_bytes);
+    model_run(m, 4, 4);
+    ASSERT_NEAR(model_info(m).lr, 0.04, 1e-12);
     judged_step(m);
     state_free(&before);
     state_free(&fresh);
     state_free(&after);
     model_close(m);
+}
+
+TEST(a_step_waits_until_all_of_an_earlier_checkpoint_is_in) {
+    gradstep_config config = config_from("momentum:lr=0.1,warmup_steps=10");
+    for (uint64_t saved_at = 0; saved_at <= 2; saved_at += 2) {
+        model *m = model_open(&config, counts, TENSORS);
+        model_run(m, 1, saved_at);
+        gradstep_state saved[TENSORS];
+        for (size_t i = 0; i < TENSORS; i++) saved[i] = model_export(m, i);
+        model_run(m, 3, 5);
+        for (size_t i = 0; i < TENSORS; i++) {
+            if (i > 0 && saved_at > 0)
+                ASSERT_INVALID(gradstep_step(m->optimizer), "tensor 0 has 2, and tensor 2 has 5");
+            ASSERT_OK(gradstep_import(m->optimizer, i, &saved[i]));
+            state_free(&saved[i]);
+        }
+        assert_int_equal(model_info(m).steps, saved_at);
+        ASSERT_OK(judged_step(m));
+        model_close(m);
+    }
+}
+
+TEST(a_state_is_saved_and_loaded_where_it_lies) {
+    static const char spec[] = "adamw:lr=0.1,weights=bf16,master=split,state=int8,average=0.9";
+    model *saved = model_open_flat(spec, 1100), *loaded = model_open_flat(spec, 1100);
+    model_run(saved, 1, 3);
+    gradstep_state from, to;
+    ASSERT_OK(gradstep_get_state(saved->optimizer, 0, &from));
+    ASSERT_OK(gradstep_get_state(loaded->optimizer, 0, &to));
+    memcpy(loaded->tensors->weights, saved->tensors->weights, 1100 * sizeof(uint16_t));
+    memcpy(to.m, from.m, to.m_bytes);
+    memcpy(to.v, from.v, to.v_bytes);
+    memcpy(to.average, from.average, to.average_bytes);
+    memcpy(to.remainder, from.remainder, to.remainder_bytes);
+    to.steps = from.steps;
+    to.optimizer_steps = from.optimizer_steps;
+    ASSERT_OK(gradstep_import(loaded->optimizer, 0, &to));
+    model_run(saved, 4, 4);
+    model_run(loaded, 4, 4);
+    assert_int_equal(model_digest(loaded), model_digest(saved));
+    model_close(saved);
+    model_close(loaded);
 }
 
 /* Cut to 32 bits, these counts would bring back the bias correction and the warm-up. */
@@ -86,7 +129,7 @@ static void expect_nearest(const float *stored, const float *exact, size_t count
 
 TEST(f32_arrays_go_into_a_compact_state_rounded_to_nearest) {
     enum { COUNT = 1100 };
-    static const char *const specs[] = {"adam:state=bf16", "adam:state=int8"};
+    static const char *const specs[] = {"adam:state=bf16", "adam:state=int8,seed=3"};
     static const double spacings[] = {0x1p-7, 0x1p-3};
     model *source = model_open_flat("adam:beta2=0.5", COUNT);
     model_run(source, 1, 3);
@@ -161,7 +204,9 @@ TEST(a_damaged_state_is_refused) {
 int run_checkpoint(void) {
     const struct CMUnitTest checkpoint[] = {
         cmocka_unit_test(a_resumed_run_equals_the_unbroken_one_on_any_variant),
-        cmocka_unit_test(importing_one_tensor_leaves_the_others_as_they_were),
+        cmocka_unit_test(resetting_one_tensor_leaves_the_others_and_the_schedule_as_they_were),
+        cmocka_unit_test(a_step_waits_until_all_of_an_earlier_checkpoint_is_in),
+        cmocka_unit_test(a_state_is_saved_and_loaded_where_it_lies),
         cmocka_unit_test(step_counts_go_past_2_to_the_32),
         cmocka_unit_test(f32_arrays_go_into_a_compact_state_rounded_to_nearest),
         cmocka_unit_test(a_state_for_something_else_is_refused),

@@ -1,7 +1,7 @@
 /* The choice among candidates, on made-up machines. Candidate i stands for 2^i threads. */
 #include "check.h"
-#include "optimizer/choice.h"
 #include "random.h"
+#include "tuning/choice.h"
 
 static const uint64_t us = 1000, ms = 1000000, second = 1000000000;
 

@@ -139,9 +139,13 @@ TEST(the_other_calls_that_compute_leave_the_thread_as_found) {
     gradstep_state own = model_export(m, 0);
     gradstep_series series;
     double samples[] = {0.1, 0.7};
+    m->tensors->id = 1;
     note_settings();
     ASSERT_OK(gradstep_update(m->configs, m->tensors, &own, 0, 100));
     ASSERT_OK(gradstep_import(m->optimizer, 0, &own));
+    ASSERT_OK(gradstep_grad_norm(m->optimizer, &(double){0}));
+    ASSERT_OK(gradstep_convert((uint16_t[100]){0}, GRADSTEP_FORMAT_F16, m->tensors->grads,
+                               GRADSTEP_FORMAT_F32, 100));
     gradstep_state converted = model_export_f32(m, 0);
     ASSERT_OK(gradstep_import(m->optimizer, 0, &converted));
     (void)gradstep_config_lr(m->configs, 3);

@@ -100,6 +100,7 @@ TEST(steps_and_what_goes_between_them_allocate_nothing) {
         ASSERT_OK(gradstep_set_lr(m->optimizer, 0, 0.5));
         model_run(m, 2, 2);
         config.clip_norm = 0;
+        m->tensors->id = 1;
         ASSERT_OK(gradstep_update(&config, m->tensors, &state, 0, 100));
         assert_int_equal(allocations.calls, calls);
         state_free(&state);
@@ -191,6 +192,7 @@ static void work_beside_guards(gradstep_config config, size_t count, bool at_end
     gradstep_destroy(optimizer);
     config.clip_norm = 0;
     config.skip_nonfinite = false;
+    tensor.id = 1;
     ASSERT_OK(gradstep_update(&config, &tensor, &state, 0, count));
     for (buffer_role role = 0; role < BUFFERS; role++)
         expect_filler_around(role, bytes[role], at_end);

@@ -262,6 +262,51 @@ TEST(a_weight_beyond_its_copys_range_is_held_at_the_end_and_reported) {
     }
 }
 
+TEST(info_keeps_the_last_steps_rate_when_the_config_changes) {
+    model *m = model_open_flat("sgd:lr=1,warmup_steps=4", 10);
+    ASSERT_OK(gradstep_set_lr(m->optimizer, 0, 2));
+    ASSERT_EXACTLY(model_info(m).lr, 0.5);
+    model_run(m, 1, 2);
+    ASSERT_OK(gradstep_set_lr(m->optimizer, 0, 8));
+    ASSERT_EXACTLY(model_info(m).lr, 1);
+    m->configs->lr = 4;
+    ASSERT_OK(gradstep_change(m->optimizer, m->configs, 1, NULL, 0));
+    ASSERT_EXACTLY(model_info(m).lr, 1);
+    model_run(m, 3, 3);
+    ASSERT_EXACTLY(model_info(m).lr, 3);
+    model_close(m);
+}
+
+TEST(a_rate_of_zero_stops_a_schedule_that_has_a_floor) {
+    model *m = model_open_flat("sgd:lr=1,schedule=cosine,decay_steps=2,min_lr=0.25", 10);
+    model_run(m, 1, 3);
+    uint64_t before = model_weights_digest(m);
+    ASSERT_OK(gradstep_set_lr(m->optimizer, 0, 0));
+    model_run(m, 4, 4);
+    assert_int_equal(model_weights_digest(m), before);
+    ASSERT_OK(gradstep_set_lr(m->optimizer, 0, 0.5));
+    model_run(m, 5, 5);
+    ASSERT_EXACTLY(model_info(m).lr, 0.25);
+    model_close(m);
+}
+
+/* Each new config makes the optimizer work out its coefficients again. */
+TEST(coefficients_kept_from_step_to_step_are_those_worked_out_anew) {
+    gradstep_config config;
+    for (size_t i = 0; nth_case(i, &config); i++) {
+        model *kept = model_open(&config, &(size_t){20}, 1),
+              *anew = model_open(&config, &(size_t){20}, 1);
+        for (uint64_t draw = 1; draw <= (is_emulated() ? 12 : 400); draw++) {
+            ASSERT_OK(gradstep_change(anew->optimizer, anew->configs, 1, NULL, 0));
+            model_run(anew, draw, draw);
+            model_run(kept, draw, draw);
+        }
+        REQUIRE(model_digest(kept) == model_digest(anew), "%s differs", spec_of(&config));
+        model_close(kept);
+        model_close(anew);
+    }
+}
+
 int run_optimizer(void) {
     const struct CMUnitTest optimizer[] = {
         cmocka_unit_test(each_group_has_its_own_rule_options_and_formats),
@@ -280,6 +325,9 @@ int run_optimizer(void) {
         cmocka_unit_test(a_failed_exchange_changes_nothing),
         cmocka_unit_test(the_version_is_the_projects),
         cmocka_unit_test(a_weight_beyond_its_copys_range_is_held_at_the_end_and_reported),
+        cmocka_unit_test(info_keeps_the_last_steps_rate_when_the_config_changes),
+        cmocka_unit_test(a_rate_of_zero_stops_a_schedule_that_has_a_floor),
+        cmocka_unit_test(coefficients_kept_from_step_to_step_are_those_worked_out_anew),
     };
     return cmocka_run_group_tests(optimizer, NULL, NULL);
 }

@@ -78,7 +78,6 @@ TEST(each_rule_takes_exactly_the_keys_that_it_uses) {
                 {"nesterov", "1", " heavy_ball "},
                 {"state", "int8", " momentum heavy_ball rmsprop adagrad adam adamw lion "},
                 {"start", "zero", " ema "},
-                {"seed", "1", ""},
                 {"decay_rate", "0.5", ""},
                 {"decay_steps", "1", ""},
                 {"min_lr", "0", ""}};
@@ -206,6 +205,23 @@ TEST(specs_ignore_the_locale) {
     assert_string_equal(spec, "lion:lr=0.25,state=int8");
 }
 
+TEST(own_defaults_fill_only_the_keys_that_a_spec_leaves_out_and_uses) {
+    static const char *const rows[][2] = {
+        {"sgd", "sgd:lr=0.5"},
+        {"sgd:LR=0.001", "sgd"},
+        {"ema", "ema"},
+        {"sgd:schedule=cosine", "sgd:lr=0.5,schedule=cosine,decay_steps=9"},
+        {"sgd:schedule=cosine,decay_steps=2", "sgd:lr=0.5,schedule=cosine,decay_steps=2"}};
+    gradstep_config config;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        ASSERT_OK(gradstep_config_parse_with(&config, rows[i][0], "lr=0.5, decay_steps=9"));
+        assert_string_equal(spec_of(&config), rows[i][1]);
+    }
+    ASSERT_INVALID(gradstep_config_parse_with(&config, "sgd", "rate=1"), "unknown key");
+    ASSERT_INVALID(gradstep_config_parse_with(&config, "sgd", "lr=-1"), "lr");
+    ASSERT_INVALID(gradstep_config_parse_with(&config, "sgd", NULL), "NULL");
+}
+
 int run_spec(void) {
     const struct CMUnitTest spec[] = {
         cmocka_unit_test(each_rule_has_its_documented_defaults),
@@ -219,6 +235,7 @@ int run_spec(void) {
         cmocka_unit_test(every_option_has_help_and_a_row_in_the_manual),
         cmocka_unit_test(specs_ignore_the_rounding_mode),
         cmocka_unit_test(specs_ignore_the_locale),
+        cmocka_unit_test(own_defaults_fill_only_the_keys_that_a_spec_leaves_out_and_uses),
     };
     return cmocka_run_group_tests(spec, NULL, NULL);
 }

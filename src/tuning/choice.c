@@ -1,4 +1,4 @@
-#include "optimizer/choice.h"
+#include "tuning/choice.h"
 
 enum {
     /* After a change, the first steps wake threads and move data between caches. */

@@ -1,4 +1,4 @@
-#include "tensor/loop_choice.h"
+#include "tuning/loop_choice.h"
 
 #include "platform.h"
 

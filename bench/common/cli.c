@@ -2,7 +2,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <getopt.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -22,18 +24,27 @@ void cli_begin(const char *program) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
+bool cli_flush(FILE *stream) {
+    errno = EIO;
+    /* The cause of an earlier failure is long gone, so one more write has to show it. */
+    if (ferror(stream)) fputc('\n', stream);
+    return fflush(stream) == 0 && !ferror(stream);
+}
+
 int cli_end(int status) {
     progress_clear();
-    if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+    if (cli_flush(stdout)) return status;
     cli_error("cannot write to standard output: %s", strerror(errno));
     return status == 0 ? CLI_FAILED : status;
 }
 
 __attribute__((format(printf, 1, 0))) static void print_error(const char *format, va_list values) {
+    char message[2 * PATH_MAX];
+    vsnprintf(message, sizeof message, format, values);
+    for (char *c = message; *c; c++)
+        if (iscntrl((unsigned char)*c)) *c = ' ';
     progress_clear();
-    fprintf(stderr, "%s: ", program_name);
-    vfprintf(stderr, format, values);
-    fputc('\n', stderr);
+    fprintf(stderr, "%s: %s\n", program_name, message);
 }
 
 void cli_error(const char *format, ...) {
@@ -137,6 +148,36 @@ char *cli_next_item(const char *option, char **rest) {
         item[--length] = '\0';
     if (*item == '\0') cli_exit(CLI_BAD_INPUT, "%s has an empty item in its list", option);
     return item;
+}
+
+static void apply(const cli_option *option, char *value) {
+    if (option->flag)
+        *option->flag = true;
+    else if (option->text)
+        *option->text = value;
+    else if (option->is_list)
+        for (char *item; (item = cli_next_item(option->name, &value));) option->read(item);
+    else
+        option->read(value);
+}
+
+const char *const *cli_parse(int count, char **arguments, const cli_option *options,
+                             void (*print_help)(void)) {
+    enum { MOST_OPTIONS = 64, FIRST_CODE = 256 };
+    struct option known[MOST_OPTIONS] = {{"help", .val = 'h'}, {"version", .val = 'V'}};
+    for (int i = 0; options[i].name; i++) {
+        int value = options[i].may_be_bare ? optional_argument : required_argument;
+        known[2 + i] = (struct option){options[i].name + strlen("--"),
+                                       options[i].flag ? no_argument : value, NULL, FIRST_CODE + i};
+    }
+    for (int code; (code = getopt_long(count, arguments, "h", known, NULL)) != -1;) {
+        if (code == '?') cli_exit_with_hint();
+        if (code == 'h') print_help();
+        if (code == 'V') cli_print_version();
+        if (code < FIRST_CODE) exit(cli_end(0));
+        apply(&options[code - FIRST_CODE], optarg);
+    }
+    return (const char *const *)arguments + optind;
 }
 
 void cli_print_version(void) { printf("%s %s\n", program_name, gradstep_version()); }

@@ -1,4 +1,4 @@
-/* What the programs share at the command line. Options themselves go through getopt_long. */
+/* What the programs share at the command line. */
 #ifndef CLI_H
 #define CLI_H
 
@@ -16,11 +16,30 @@ void cli_begin(const char *program);
 /* For `return cli_end(status)`: reports standard output that could not be written, as a failure. */
 int cli_end(int status);
 
-/* "PROGRAM: message" on standard error, clear of any progress line. cli_exit then exits. */
+/* Flushes the stream. False, with the cause in errno, if any write to it has failed. */
+bool cli_flush(FILE *stream);
+
+/* "PROGRAM: message" on standard error, clear of any progress line. cli_exit then exits. A message
+ * may quote a file: its control characters, which would drive a terminal, become spaces. */
 __attribute__((format(printf, 1, 2))) void cli_error(const char *format, ...);
 __attribute__((format(printf, 2, 3))) _Noreturn void cli_exit(int status, const char *format, ...);
 
-/* Points to --help and exits with CLI_BAD_INPUT: for an option that getopt_long has refused. */
+/* An option either sets a flag, or keeps its value, or has a function that reads the value. */
+typedef struct {
+    const char *name; /* "--rule" */
+    void (*read)(const char *value);
+    bool is_list;     /* `read` gets each item of a comma list */
+    bool may_be_bare; /* `read` then gets NULL */
+    bool *flag;
+    const char **text;
+} cli_option;
+
+/* Applies the options, which end with a zeroed one, and returns the other arguments, which end with
+ * NULL. Exits after --help or --version, and on bad usage. */
+const char *const *cli_parse(int count, char **arguments, const cli_option *options,
+                             void (*print_help)(void));
+
+/* Points to --help and exits with CLI_BAD_INPUT. */
 _Noreturn void cli_exit_with_hint(void);
 
 /* calloc, realloc and strdup that never return NULL: they exit with CLI_FAILED. */

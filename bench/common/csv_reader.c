@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli.h"
 #include "csv_number.h"
 
 /* Commas last, since they also stand inside numbers. */
@@ -43,8 +44,7 @@ struct csv_reader {
 };
 
 csv_reader *csv_reader_open(FILE *in, const char *name, csv_key key) {
-    csv_reader *reader = calloc(1, sizeof *reader);
-    if (!reader) return NULL;
+    csv_reader *reader = cli_allocate(1, sizeof *reader);
     reader->in = in;
     reader->name = name;
     reader->key = key;
@@ -54,7 +54,7 @@ csv_reader *csv_reader_open(FILE *in, const char *name, csv_key key) {
 }
 
 void csv_reader_close(csv_reader *reader) {
-    if (reader) csv_free(&reader->parser);
+    csv_free(&reader->parser);
     free(reader);
 }
 
@@ -66,9 +66,6 @@ bool csv_reader_fail(csv_reader *reader, const char *format, ...) {
     va_end(arguments);
     snprintf(reader->message, sizeof reader->message, "%.200s:%zu: %s", reader->name,
              reader->row_start.lines_read + 1, cause);
-    /* The message quotes the file, whose control characters would drive a terminal. */
-    for (char *c = reader->message; *c; c++)
-        if (iscntrl((unsigned char)*c)) *c = ' ';
     reader->now.failed = true;
     return false;
 }

@@ -1,6 +1,6 @@
 /* Reads a table a row at a time, as people save it: with commas, semicolons, tabs or bars, any line
  * ending, a byte-order mark, empty rows, a title above the header, or several tables in a row.
- * It prints nothing and never exits. */
+ * Bad input gives a message for the caller to print. */
 #ifndef CSV_READER_H
 #define CSV_READER_H
 
@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct csv_reader csv_reader;
 
-/* `name` goes into messages. The strings and the stream stay the caller's. NULL without memory. */
+/* `name` goes into messages. The strings and the stream stay the caller's. */
 csv_reader *csv_reader_open(FILE *in, const char *name, csv_key key);
 void csv_reader_close(csv_reader *reader);
 

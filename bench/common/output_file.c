@@ -89,7 +89,7 @@ static bool replace_target(const output_file *file) {
 }
 
 bool output_file_commit(output_file *file) {
-    bool written = (fflush(file->stream) == 0 && !ferror(file->stream)) || refuse(file);
+    bool written = cli_flush(file->stream) || refuse(file);
     if (written && file->target) written = replace_target(file);
     /* Reported here, so that cli_end doesn't report it again. */
     clearerr(file->stream);

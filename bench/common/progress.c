@@ -4,8 +4,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "platform.h"
 
 static const double seconds_between_lines = 0.1;
 static const double seconds_before_estimate = 1;
@@ -13,11 +14,7 @@ static const double seconds_before_estimate = 1;
 static double first_call, last_line;
 static bool is_showing;
 
-double progress_clock_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
+double progress_clock_seconds(void) { return 1e-9 * (double)gradstep_platform_clock_ns(); }
 
 /* A line that wraps can't be erased. */
 static int usable_columns(void) {

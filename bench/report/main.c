@@ -85,33 +85,32 @@ static bool write_plots(const request *asked, const catalog *all) {
 
 int main(int argc, char **argv) {
     cli_begin("gradstep-report");
-    request asked = request_parse(argc, argv);
+    const request *asked = request_parse(argc, argv);
     static output_file html, csv;
-    open_output(&html, "--html", asked.html);
-    open_output(&csv, "--csv", asked.csv);
+    open_output(&html, "--html", asked->html);
+    open_output(&csv, "--csv", asked->csv);
 
     result_set old_rows = {0}, rows = {0};
-    inputs_load(asked.baselines, &old_rows);
+    inputs_load(asked->baselines, &old_rows);
     catalog baseline = catalog_build(old_rows.rows, old_rows.count, NULL),
-            all = read_catalog(&asked, &rows);
-    if (asked.model.params) projection_check(&all, &asked.model);
+            all = read_catalog(asked, &rows);
+    if (asked->model.params) projection_check(&all, &asked->model);
 
     int status = 0;
     if (html.stream != stdout && csv.stream != stdout)
-        status = write_document(&(document){.kind = DOCUMENT_TERMINAL, .out = stdout}, &asked,
+        status = write_document(&(document){.kind = DOCUMENT_TERMINAL, .out = stdout}, asked,
                                 &baseline, &all);
-    if (asked.html)
-        status = write_document(&(document){.kind = DOCUMENT_PAGE, .out = html.stream}, &asked,
+    if (asked->html)
+        status = write_document(&(document){.kind = DOCUMENT_PAGE, .out = html.stream}, asked,
                                 &baseline, &all);
-    if (asked.html && !output_file_commit(&html)) status = CLI_FAILED;
-    if (asked.csv) comparison_csv_write(csv.stream, &all);
-    if (asked.csv && !output_file_commit(&csv)) status = CLI_FAILED;
-    if (asked.plot_folder && !write_plots(&asked, &all)) status = CLI_FAILED;
+    if (asked->html && !output_file_commit(&html)) status = CLI_FAILED;
+    if (asked->csv) comparison_csv_write(csv.stream, &all);
+    if (asked->csv && !output_file_commit(&csv)) status = CLI_FAILED;
+    if (asked->plot_folder && !write_plots(asked, &all)) status = CLI_FAILED;
 
     catalog_free(&all);
     catalog_free(&baseline);
     results_free(&rows);
     results_free(&old_rows);
-    request_free(&asked);
     return cli_end(status);
 }

@@ -1,7 +1,6 @@
 #include "request.h"
 
 #include <ctype.h>
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,136 +34,91 @@ static const char help[] =
     "  gradstep-report --among mine.csv\n"
     "  gradstep-report --baseline old.csv --max-slowdown 10 new.csv\n";
 
-static workload parse_model(const char *text) {
+static request asked = {.max_percent = NAN};
+
+static void set_model(const char *text) {
+    free(asked.model.counts);
     static const char suffixes[] = "KkMmBbTt";
     char *end = NULL;
     double count = strtod(text, &end);
     const char *suffix = *end ? strchr(suffixes, *end) : NULL;
     if (suffix) count *= pow(1000, 1 + floor((double)(suffix - suffixes) / 2));
     if (end > text && end[suffix != NULL] == '\0' && count >= 1 && count <= 1e15) {
-        workload model = {.params = (uint64_t)round(count)};
-        snprintf(model.label, sizeof model.label, "%.32s parameters", text);
-        return model;
+        asked.model = (workload){.params = (uint64_t)round(count)};
+        snprintf(asked.model.label, sizeof asked.model.label, "%.32s parameters", text);
+        return;
     }
     if (!workload_exists(text) && !isalpha((unsigned char)*text))
         cli_exit(CLI_BAD_INPUT,
                  "--params can't be \"%s\": it takes a count from 1 to 1000T, such as 350M or "
                  "1.5B, or a model",
                  text);
-    return workload_model("--params", text);
+    asked.model = workload_model("--params", text);
 }
 
-static const char *parse_variant(const char *text) {
+static void set_variant(const char *text) {
     const char *names[16] = {0};
     for (gradstep_variant i = GRADSTEP_VARIANT_SCALAR; gradstep_variant_name(i); i++)
         names[i - GRADSTEP_VARIANT_SCALAR] = gradstep_variant_name(i);
-    return names[cli_choice("--variant", text, names)];
+    asked.variant = names[cli_choice("--variant", text, names)];
 }
 
-static void set_only(request *asked, const char *pattern) {
-    if (asked->only) cli_exit(CLI_BAD_INPUT, "--only is given twice: join the patterns with |");
-    asked->only = cli_allocate(1, sizeof *asked->only);
-    cli_regex("--only", pattern, asked->only);
+static void set_only(const char *pattern) {
+    if (asked.only) cli_exit(CLI_BAD_INPUT, "--only is given twice: join the patterns with |");
+    asked.only = cli_allocate(1, sizeof *asked.only);
+    cli_regex("--only", pattern, asked.only);
 }
 
-static void check_request(const request *asked) {
-    if (!*asked->files) {
+static void set_among(const char *folder) { asked.among = folder ? folder : INSTALLED_RESULTS; }
+
+static void set_plot_format(const char *text) {
+    static const char *const formats[] = {"svg", "png", "gp", NULL};
+    asked.plot_format = formats[cli_choice("--plot-format", text, formats)];
+}
+
+static void add_baseline(const char *path) { asked.baselines[asked.baseline_count++] = path; }
+
+static void set_max_slowdown(const char *text) {
+    asked.max_percent = cli_number("--max-slowdown", text, 0, 1e6);
+}
+
+static const cli_option options[] = {
+    {"--among", set_among, .may_be_bare = true},
+    {"--params", .read = set_model},
+    {"--variant", .read = set_variant},
+    {"--rule", .text = &asked.rule},
+    {"--html", .text = &asked.html},
+    {"--csv", .text = &asked.csv},
+    {"--plots", .text = &asked.plot_folder},
+    {"--plot-format", .read = set_plot_format},
+    {"--baseline", .read = add_baseline},
+    {"--max-slowdown", .read = set_max_slowdown},
+    {"--only", .read = set_only},
+    {"--common", .flag = &asked.only_common},
+    {0},
+};
+
+static void print_help(void) { fputs(help, stdout); }
+
+const request *request_parse(int argc, char **argv) {
+    asked.baselines = cli_allocate((size_t)argc, sizeof *asked.baselines);
+    asked.files = cli_parse(argc, argv, options, print_help);
+    if (!*asked.files) {
         cli_error("name at least one results file, from gradstep-bench");
         cli_exit_with_hint();
     }
-    if (!asked->baseline_count && (!isnan(asked->max_percent) || asked->only || asked->only_common))
+    if (!asked.baseline_count && (!isnan(asked.max_percent) || asked.only || asked.only_common))
         cli_exit(CLI_BAD_INPUT, "--max-slowdown, --only and --common need --baseline FILE");
-    if (asked->baseline_count && (asked->model.params || asked->rule || asked->plot_folder ||
-                                  asked->among || asked->variant || asked->csv))
+    if (asked.baseline_count && (asked.model.params || asked.rule || asked.plot_folder ||
+                                 asked.among || asked.variant || asked.csv))
         cli_exit(
             CLI_BAD_INPUT,
             "--baseline doesn't go with --among, --params, --variant, --rule, --csv or --plots");
-    if (asked->html && asked->csv && strcmp(asked->html, asked->csv) == 0)
-        cli_exit(CLI_BAD_INPUT, "--html and --csv both name %s", asked->html);
-    if (asked->plot_format && !asked->plot_folder)
+    if (asked.html && asked.csv && strcmp(asked.html, asked.csv) == 0)
+        cli_exit(CLI_BAD_INPUT, "--html and --csv both name %s", asked.html);
+    if (asked.plot_format && !asked.plot_folder)
         cli_exit(CLI_BAD_INPUT, "--plot-format needs --plots FOLDER");
-}
-
-request request_parse(int argc, char **argv) {
-    static const char *const formats[] = {"svg", "png", "gp", NULL};
-    static const struct option options[] = {{"params", required_argument, NULL, 'n'},
-                                            {"among", optional_argument, NULL, 'a'},
-                                            {"variant", required_argument, NULL, 'v'},
-                                            {"csv", required_argument, NULL, 'c'},
-                                            {"rule", required_argument, NULL, 'r'},
-                                            {"html", required_argument, NULL, 'o'},
-                                            {"plots", required_argument, NULL, 'p'},
-                                            {"plot-format", required_argument, NULL, 'f'},
-                                            {"baseline", required_argument, NULL, 'b'},
-                                            {"max-slowdown", required_argument, NULL, 'm'},
-                                            {"only", required_argument, NULL, 'y'},
-                                            {"common", no_argument, NULL, 'k'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {"version", no_argument, NULL, 'V'},
-                                            {0}};
-    request asked = {.baselines = cli_allocate((size_t)argc, sizeof(char *)), .max_percent = NAN};
-    bool is_among_others = false;
-    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
-        switch (option) {
-        case 'n':
-            free(asked.model.counts);
-            asked.model = parse_model(optarg);
-            break;
-        case 'a':
-            asked.among = optarg;
-            is_among_others = true;
-            break;
-        case 'v':
-            asked.variant = parse_variant(optarg);
-            break;
-        case 'c':
-            asked.csv = optarg;
-            break;
-        case 'r':
-            asked.rule = optarg;
-            break;
-        case 'o':
-            asked.html = optarg;
-            break;
-        case 'p':
-            asked.plot_folder = optarg;
-            break;
-        case 'f':
-            asked.plot_format = formats[cli_choice("--plot-format", optarg, formats)];
-            break;
-        case 'b':
-            asked.baselines[asked.baseline_count++] = optarg;
-            break;
-        case 'm':
-            asked.max_percent = cli_number("--max-slowdown", optarg, 0, 1e6);
-            break;
-        case 'y':
-            set_only(&asked, optarg);
-            break;
-        case 'k':
-            asked.only_common = true;
-            break;
-        case 'h':
-            fputs(help, stdout);
-            exit(cli_end(0));
-        case 'V':
-            cli_print_version();
-            exit(cli_end(0));
-        default:
-            cli_exit_with_hint();
-        }
-    }
-    asked.files = argv + optind;
-    if (is_among_others && !asked.among) asked.among = INSTALLED_RESULTS;
-    check_request(&asked);
     if (isnan(asked.max_percent)) asked.max_percent = 10;
     if (!asked.plot_format) asked.plot_format = "svg";
-    return asked;
-}
-
-void request_free(request *asked) {
-    if (asked->only) regfree(asked->only);
-    free(asked->only);
-    free(asked->baselines);
-    free(asked->model.counts);
+    return &asked;
 }

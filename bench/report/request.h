@@ -7,7 +7,7 @@
 #include "workload.h"
 
 typedef struct {
-    char **files, **baselines; /* each ends with NULL */
+    const char *const *files, **baselines; /* each ends with NULL */
     size_t baseline_count;
     const char *rule, *variant, *among, *html, *csv, *plot_folder, *plot_format;
     workload model; /* to extrapolate to, unless it has no parameters */
@@ -17,7 +17,6 @@ typedef struct {
 } request;
 
 /* Ends the program after --help, --version or bad usage. */
-request request_parse(int argc, char **argv);
-void request_free(request *asked);
+const request *request_parse(int argc, char **argv);
 
 #endif

@@ -178,10 +178,8 @@ bool results_load(FILE *in, const char *name, result_set *set, char error[CSV_ME
     loader load = {.reader = csv_reader_open(in, name, (csv_key){.name = "ns_per_param"}),
                    .set = set};
     load.row.file = results_keep(set, name);
-    bool loaded = load.reader && read_table(&load);
-    if (!loaded)
-        snprintf(error, CSV_MESSAGE_BYTES, "%s",
-                 load.reader ? csv_reader_error(load.reader) : "out of memory");
+    bool loaded = read_table(&load);
+    if (!loaded) snprintf(error, CSV_MESSAGE_BYTES, "%s", csv_reader_error(load.reader));
     csv_reader_close(load.reader);
     return loaded;
 }

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "cli.h"
-#include "curve.h"
 #include "progress.h"
 #include "random.h"
+#include "smooth.h"
 
 enum { SAMPLES = 1000000, ROUNDS = 20 };
 

@@ -1,5 +1,3 @@
-#include "table.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -7,6 +5,7 @@
 #include "cli.h"
 #include "csv_number.h"
 #include "csv_writer.h"
+#include "smooth.h"
 #include "text.h"
 
 enum { SIGNIFICANT_DIGITS = 15 };
@@ -16,7 +15,6 @@ typedef struct {
     csv_writer writer;
     short_text column; /* for messages */
     curve_set *set;
-    trace *picture;
     char *header; /* written with the first row: until then, it may turn out to be a title */
     size_t last_line, rows, gaps;
 } smoother;
@@ -65,7 +63,7 @@ static void write_row(smoother *job, const csv_row *row, double sample) {
         csv_writer_number(&job->writer, line->average, SIGNIFICANT_DIGITS);
     }
     csv_writer_end_row(&job->writer);
-    if (job->picture) trace_add(job->picture, sample, job->set);
+    trace_add(sample, job->set);
     job->rows++;
     job->gaps += isnan(sample) != 0;
 }
@@ -97,14 +95,14 @@ static bool read_table(smoother *job) {
     return true;
 }
 
-int table_smooth(FILE *in, const char *name, csv_key column, curve_set *set, trace *picture) {
-    smoother job = {.writer = {.out = stdout}, .set = set, .picture = picture};
+bool table_smooth(const char *path, csv_key column, curve_set *set) {
+    const char *name = NULL;
+    FILE *in = cli_open_input(path, &name);
+    smoother job = {.reader = csv_reader_open(in, name, column), .writer.out = stdout, .set = set};
     job.column = text_format("%s%s", column.position ? "column " : "", column.name);
-    job.reader = csv_reader_open(in, name, column);
-    if (!job.reader) cli_exit(CLI_FAILED, "out of memory");
-    bool read = read_table(&job);
-    if (!read) cli_error("%s", csv_reader_error(job.reader));
+    if (!read_table(&job)) cli_exit(CLI_BAD_INPUT, "%s", csv_reader_error(job.reader));
     free(job.header);
     csv_reader_close(job.reader);
-    return !read ? CLI_BAD_INPUT : ferror(stdout) ? CLI_FAILED : 0;
+    fclose(in);
+    return !ferror(stdout);
 }

@@ -26,7 +26,7 @@ static void load_file(const char *argument, result_set *set) {
     for (size_t i = first; i < set->count; i++) set->rows[i].machine = label;
 }
 
-void inputs_load(char *const *arguments, result_set *set) {
+void inputs_load(const char *const *arguments, result_set *set) {
     for (; *arguments; arguments++) load_file(*arguments, set);
 }
 

@@ -36,7 +36,7 @@ typedef struct {
 } options;
 
 /* Exits on bad usage, and after --help or --version. The result points into `arguments`. */
-void options_parse(options *asked, int count, char **arguments);
-void options_free(options *asked);
+void options_parse(options *parsed, int count, char **arguments);
+void options_free(options *parsed);
 
 #endif

@@ -16,7 +16,7 @@
 
 extern char **environ;
 
-typedef enum { FORMAT_SVG, FORMAT_PNG, FORMAT_SCRIPT, FORMAT_UNKNOWN } plot_format;
+typedef enum { FORMAT_SVG, FORMAT_PNG, FORMAT_SCRIPT, FORMAT_SVG_ELEMENT } plot_format;
 
 static const char *const extensions[] = {".svg", ".png", ".gp"};
 
@@ -41,7 +41,6 @@ void plot_begin(plot *figure, const char *script, int width, int height) {
 
 /* No row can pass for the end mark, since text cells start with a quote. */
 static void end_table(plot *figure) {
-    if (figure->in_row) plot_end_row(figure);
     if (figure->in_table) fputs("END\n", figure->program);
     figure->in_table = figure->in_block = false;
 }
@@ -79,12 +78,6 @@ void plot_table(plot *figure, const char *name) {
     figure->in_table = true;
 }
 
-void plot_series(plot *figure, const char *title) {
-    if (figure->in_block) fputs("\n\n", figure->program);
-    plot_cell_text(figure, title);
-    plot_end_row(figure);
-}
-
 static void begin_cell(plot *figure) {
     if (figure->in_row) fputc('\t', figure->program);
     figure->in_row = figure->in_block = true;
@@ -96,7 +89,7 @@ void plot_cell_number(plot *figure, double number) {
 }
 
 /* gnuplot reads octal escapes in a cell after it has found the cell's end. */
-void plot_cell_text(plot *figure, const char *text) {
+static void write_text_cell(plot *figure, const char *text) {
     begin_cell(figure);
     fputc('"', figure->program);
     for (; *text; text++) {
@@ -113,10 +106,23 @@ void plot_end_row(plot *figure) {
     figure->in_row = false;
 }
 
-void plot_point(plot *figure, double x, double y) {
-    plot_cell_number(figure, x);
-    plot_cell_number(figure, y);
+void plot_row(plot *figure, const char *text, const double *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++) plot_cell_number(figure, numbers[i]);
+    if (text) write_text_cell(figure, text);
     plot_end_row(figure);
+}
+
+void plot_point(plot *figure, double x, double y) { PLOT_ROW(figure, NULL, x, y); }
+
+void plot_series(plot *figure, const char *title) {
+    if (figure->in_block) fputs("\n\n", figure->program);
+    plot_row(figure, title, NULL, 0);
+}
+
+static void rewind_written(FILE *temporary) {
+    if (!cli_flush(temporary))
+        cli_exit(CLI_FAILED, "cannot write a temporary file for a plot: %s", strerror(errno));
+    rewind(temporary);
 }
 
 static void copy_rest(FILE *from, FILE *to) {
@@ -125,7 +131,7 @@ static void copy_rest(FILE *from, FILE *to) {
         fwrite(buffer, 1, bytes, to);
 }
 
-/* PNG has twice the pixels, to stay sharp on today's screens. */
+/* Ends the plot. PNG has twice the pixels, to stay sharp on today's screens. */
 static void write_program(plot *figure, plot_format format, FILE *out) {
     fputs("set encoding utf8\n", out);
     if (format == FORMAT_PNG)
@@ -138,8 +144,10 @@ static void write_program(plot *figure, plot_format format, FILE *out) {
                 "set terminal svg size %d,%d font 'sans-serif,13' background 'white' noenhanced\n",
                 figure->width, figure->height);
     fputs(script_text("style"), out);
-    rewind(figure->program);
+    end_table(figure);
+    rewind_written(figure->program);
     copy_rest(figure->program, out);
+    fclose(figure->program);
     fputs(script_text(figure->script), out);
 }
 
@@ -171,64 +179,49 @@ static bool run_gnuplot(FILE *program, FILE *picture) {
     return false;
 }
 
-/* Ends the plot. Returns a temporary file with the result, or NULL. */
-static FILE *render(plot *figure, plot_format format) {
-    end_table(figure);
-    bool written = fflush(figure->program) == 0 && !ferror(figure->program);
-    FILE *result = temporary_file();
-    write_program(figure, format, result);
-    fclose(figure->program);
-    if (!written || ferror(result) || fseek(result, 0, SEEK_SET) != 0) {
-        cli_error("cannot write a temporary file for a plot: %s", strerror(errno));
-        fclose(result);
-        return NULL;
-    }
-    if (format == FORMAT_SCRIPT) return result;
-
-    FILE *picture = temporary_file();
-    bool drawn = run_gnuplot(result, picture) && fseek(picture, 0, SEEK_SET) == 0;
-    fclose(result);
-    if (drawn) return picture;
+static bool write_picture(plot *figure, plot_format format, FILE *out) {
+    FILE *program = temporary_file(), *picture = temporary_file();
+    write_program(figure, format, program);
+    rewind_written(program);
+    bool drawn = run_gnuplot(program, picture);
+    rewind(picture);
+    /* The first line is the XML declaration, which has no place inside a page. */
+    for (int c = 0; format == FORMAT_SVG_ELEMENT && c != '\n' && c != EOF;) c = fgetc(picture);
+    if (drawn) copy_rest(picture, out);
+    fclose(program);
     fclose(picture);
-    return NULL;
+    return drawn;
 }
 
-static plot_format format_of(const char *path) {
+static bool open_file(output_file *file, const char *path, plot_format *format) {
     const char *extension = strrchr(path, '.');
-    for (plot_format format = FORMAT_SVG; extension && format < FORMAT_UNKNOWN; format++)
-        if (strcasecmp(extension, extensions[format]) == 0) return format;
+    for (*format = FORMAT_SVG; extension && *format <= FORMAT_SCRIPT; ++*format)
+        if (strcasecmp(extension, extensions[*format]) == 0) return output_file_open(file, path);
     cli_error("cannot tell a plot's format from \"%s\" (end it in .svg, .png or .gp)", path);
-    return FORMAT_UNKNOWN;
+    return false;
 }
 
 bool plot_check_path(const char *path) {
     output_file file;
-    if (format_of(path) == FORMAT_UNKNOWN || !output_file_open(&file, path)) return false;
-    output_file_discard(&file);
-    return true;
+    bool is_open = open_file(&file, path, &(plot_format){0});
+    if (is_open) output_file_discard(&file);
+    return is_open;
 }
 
 bool plot_save(plot *figure, const char *path) {
-    plot_format format = format_of(path);
-    if (format == FORMAT_UNKNOWN) {
+    output_file file;
+    plot_format format = FORMAT_SVG;
+    if (!open_file(&file, path, &format)) {
         fclose(figure->program);
         return false;
     }
-    FILE *result = render(figure, format);
-    if (!result) return false;
-    output_file file;
-    bool opened = output_file_open(&file, path);
-    if (opened) copy_rest(result, file.stream);
-    fclose(result);
-    return opened && output_file_commit(&file);
+    if (format == FORMAT_SCRIPT) write_program(figure, format, file.stream);
+    if (format == FORMAT_SCRIPT || write_picture(figure, format, file.stream))
+        return output_file_commit(&file);
+    output_file_discard(&file);
+    return false;
 }
 
 bool plot_write_svg(plot *figure, FILE *out) {
-    FILE *picture = render(figure, FORMAT_SVG);
-    if (!picture) return false;
-    /* The first line is the XML declaration, which has no place inside a page. */
-    for (int c = 0; c != '\n' && c != EOF;) c = fgetc(picture);
-    copy_rest(picture, out);
-    fclose(picture);
-    return true;
+    return write_picture(figure, FORMAT_SVG_ELEMENT, out);
 }

@@ -38,10 +38,15 @@ void plot_table(plot *figure, const char *name);
 /* Starts the table's next `index`, with a first row that holds its title. */
 void plot_series(plot *figure, const char *title);
 
+/* A row of numbers, with a text as its last cell unless that is NULL. */
+#define PLOT_ROW(figure, text, ...)                                                                \
+    plot_row(figure, text, (double[]){__VA_ARGS__},                                                \
+             sizeof((double[]){__VA_ARGS__}) / sizeof(double))
+void plot_row(plot *figure, const char *text, const double *numbers, size_t count);
+
 /* A row of two numbers; or any row, a cell at a time. An empty row breaks a line. */
 void plot_point(plot *figure, double x, double y);
 void plot_cell_number(plot *figure, double number);
-void plot_cell_text(plot *figure, const char *text);
 void plot_end_row(plot *figure);
 
 /* The three below say why on standard error when they return false. */

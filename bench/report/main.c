@@ -9,7 +9,6 @@
 #include "data/main_spec.h"
 #include "gate/gate.h"
 #include "output_file.h"
-#include "render/comparison_csv.h"
 #include "request.h"
 #include "results/load.h"
 #include "sections/sections.h"

@@ -73,8 +73,15 @@ row_span span_like(row_span rows, const result_row *like, row_key key) {
 }
 
 const result_row *span_find(row_span rows, const result_row *like, row_key key) {
-    const result_row *found = like ? search(rows, like, key, 0) : rows.end;
-    return found < rows.end && row_compare(found, like, key) == 0 ? found : NULL;
+    row_span found = span_like(rows, like, key);
+    return span_count(found) ? found.begin : NULL;
+}
+
+const result_row *span_variant(row_span rows, const result_row *like, const char *variant) {
+    row_span setup = span_like(rows, like, BY_SETUP);
+    FOR_EACH_ROW(row, setup)
+        if (compare_names(row->variant, variant) == 0) return row;
+    return NULL;
 }
 
 row_span span_part(const result_row *begin, const result_row *end, row_key key) {

@@ -31,6 +31,9 @@ row_span span_like(row_span rows, const result_row *like, row_key key);
 /* The first of those, or NULL. */
 const result_row *span_find(row_span rows, const result_row *like, row_key key);
 
+/* The newest row with the setup of `like`, which may be NULL, on this variant; or NULL. */
+const result_row *span_variant(row_span rows, const result_row *like, const char *variant);
+
 /* The rows from `begin` on that equal it under the key. */
 row_span span_part(const result_row *begin, const result_row *end, row_key key);
 

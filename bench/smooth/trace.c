@@ -67,12 +67,8 @@ bool trace_plot(const curve_set *set, const char *column, const char *path) {
     for (size_t i = 0; i < set->starts; i++)
         plot_set_number(&figure, text_format("start_%zu", i).text, set->curves[i].start);
     plot_table(&figure, "samples");
-    for (const slice *at = trace.slices; at < trace.slices + trace.count; at++) {
-        plot_cell_number(&figure, (double)at->last_row);
-        plot_cell_number(&figure, at->low);
-        plot_cell_number(&figure, at->high);
-        plot_end_row(&figure);
-    }
+    for (const slice *at = trace.slices; at < trace.slices + trace.count; at++)
+        PLOT_ROW(&figure, NULL, (double)at->last_row, at->low, at->high);
     plot_table(&figure, "averages");
     for (size_t i = 0; i < set->count; i++) write_curve(&figure, set, i);
     return plot_save(&figure, path);

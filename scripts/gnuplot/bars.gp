@@ -1,6 +1,11 @@
 # Horizontal bars in panels side by side, which share their rows. Lengths are in pixels.
 # $bars: panel, series, row, value, label.
 # $rows: row, whether it is a heading, label.
+# `shown` lists the panels to draw.
+panels = words(shown)
+row_count = |$rows|
+stats $bars using 4 nooutput
+x_low = STATS_min
 left = (heading_height ? 44 : 12) + 7.4 * label_characters
 gap = 20
 top = heading_height + 32
@@ -38,8 +43,9 @@ set border 1
 set multiplot
 set tmargin at screen 1 - up(top)
 set bmargin at screen up(bottom)
-do for [p=1:panels] {
-    x0 = left + (p - 1) * (panel_width + gap)
+do for [place=1:panels] {
+    p = int(word(shown, place))
+    x0 = left + (place - 1) * (panel_width + gap)
     set lmargin at screen across(x0)
     set rmargin at screen across(x0 + panel_width)
     set label 1 value("panel_".p) at first base, graph 1 offset 0, 0.9 font "sans-serif Bold" \

@@ -1,13 +1,28 @@
 # Curves in panels side by side, above one legend. Lengths are in pixels.
-# $points: panel, series, x, y. Series limit_series is drawn dashed.
+# $points: panel, series, x, y. Series from limit_series up are drawn dashed.
 # $levels: panel, from x, to x, its level from 0, name.
 # $legend: series, x, y, name.
+# `used` lists the panels that have points, and `shown` those to draw.
+panels = words(shown)
+stats $points using 3 nooutput
+x_low = STATS_min
+x_high = STATS_max
+
+# Panels share an axis, unless that would squash one of them.
+stats $points using 4 name "all" nooutput
+y_is_shared = 1
+do for [p in used] {
+    stats $points using ($1 == int(p) ? $4 : NaN) name "panel".p nooutput
+    y_is_shared = y_is_shared && all_max < 4 * value("panel".p."_max")
+}
+y_extreme(p, end) = value((y_is_shared ? "all" : "panel".p) . end)
+
 left = 76
 gap = y_is_shared ? 24 : 60
-top = heading_height + (strlen(panel_1) ? 32 : 12)
+top = heading_height + (strlen(value("panel_".word(shown, 1))) ? 32 : 12)
 bottom = legend_height + 70
 panel_width = (width - left - 24 - gap * (panels - 1)) / (1.0 * panels)
-is_limit(series) = series == limit_series
+is_limit(series) = series >= limit_series
 
 x_from = x_low / (x_is_size ? 1.6 : 1.06)
 x_to = x_high * (x_is_size ? 1.6 : 1.06)
@@ -32,21 +47,22 @@ set datafile separator tab
 set multiplot
 set tmargin at screen 1 - up(top)
 set bmargin at screen up(bottom)
-do for [p=1:panels] {
-    x0 = left + (p - 1) * (panel_width + gap)
+do for [place=1:panels] {
+    p = int(word(shown, place))
+    x0 = left + (place - 1) * (panel_width + gap)
     set lmargin at screen across(x0)
     set rmargin at screen across(x0 + panel_width)
     set label 1 value("panel_".p) at graph 0, 1 offset 0, 0.9 font "sans-serif Bold" textcolor rgb ink
     set label 2 x_label at graph 0.5, screen up(bottom - 44) center textcolor rgb muted
-    if (p > 1) { unset ylabel }
-    y_from = value("y_low_".p) / 1.25
-    y_to = value("y_high_".p) * 1.08
+    if (place > 1) { unset ylabel }
+    y_from = y_is_log ? y_extreme(p, "_min") / 1.25 : 0
+    y_to = y_extreme(p, "_max") * 1.08
     if (y_is_log) {
         y_to = y_to * (y_to / y_from)**0.08
         multiples = y_to / y_from < 5 ? "1 1.5 2 3 4 5 7" : y_to / y_from < 5000 ? "1 2 5" : "1"
         set ytics ("" 1)
         do for [e=-12:12] { do for [m in multiples] {
-            set ytics add (p > 1 && y_is_shared ? "" : sprintf("%g", m * 10.0**e) m * 10.0**e)
+            set ytics add (place > 1 && y_is_shared ? "" : sprintf("%g", m * 10.0**e) m * 10.0**e)
         } }
     }
     set yrange [y_from:y_to]

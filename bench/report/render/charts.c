@@ -20,56 +20,34 @@ const char throughput_label[] = "billion parameters a second";
 
 double throughput(const result_row *row) { return row ? 1 / row->ns_per_param : NAN; }
 
-typedef struct {
-    plot *figure;
-    layout size;
-    double column_of[MAX_PANELS]; /* numbers the panels to draw from 1; 0 for the others */
-    size_t panels;
-} canvas;
+static layout layout_for(size_t panel) { return panel == ALL_PANELS ? wide : narrow; }
 
-static canvas choose_panels(plot *figure, const bool *used, size_t only) {
-    canvas on = {figure, only == ALL_PANELS ? wide : narrow, {0}, 0};
-    for (size_t i = 0; i < MAX_PANELS; i++)
-        if (used[i] && (only == ALL_PANELS || only == i)) on.column_of[i] = (double)++on.panels;
-    return on;
+static size_t line_characters(layout size) {
+    return (size_t)((double)(size.width - 90) / character_width);
 }
 
-static size_t line_characters(const canvas *on) {
-    return (size_t)((double)(on->size.width - 90) / character_width);
-}
-
-static void begin_chart(const canvas *on, const char *script, size_t height,
-                        const chart_texts *texts) {
-    bool has_headings = on->size.heading_height > 0;
-    height += on->size.heading_height;
-    plot_begin(on->figure, script, (int)on->size.width, (int)height);
-    plot_set_number(on->figure, "width", (double)on->size.width);
-    plot_set_number(on->figure, "height", (double)height);
-    plot_set_number(on->figure, "heading_height", (double)on->size.heading_height);
-    plot_set_text(on->figure, "heading",
-                  has_headings ? text_shortened(texts->heading.text, 90).text : "");
-    plot_set_text(on->figure, "subheading",
-                  has_headings ? text_shortened(texts->subheading.text, line_characters(on)).text
-                               : "");
-    for (size_t i = 0; i < MAX_PANELS; i++)
-        if (on->column_of[i] != 0)
-            plot_set_text(on->figure, text_format("panel_%g", on->column_of[i]).text,
-                          text_shortened(texts->panels[i].text, 36).text);
-    plot_set_number(on->figure, "panels", (double)on->panels);
-}
-
-static picture picture_of(const chart_texts *texts, bool (*draw)(plot *, const void *, size_t),
-                          const void *chart) {
-    return (picture){texts->file.text,
-                     texts->heading.text,
-                     texts->subheading.text,
-                     texts->caption.text,
-                     draw,
-                     chart};
-}
-
-static void write_numbers(plot *figure, const double *numbers, size_t count) {
-    for (size_t i = 0; i < count; i++) plot_cell_number(figure, numbers[i]);
+/* A script gets the data of all panels, so that one drawn alone keeps their scale. */
+static void begin_chart(plot *figure, const char *script, size_t height, const chart_frame *frame,
+                        size_t panel) {
+    layout size = layout_for(panel);
+    height += size.heading_height;
+    plot_begin(figure, script, (int)size.width, (int)height);
+    plot_set_number(figure, "width", (double)size.width);
+    plot_set_number(figure, "height", (double)height);
+    plot_set_number(figure, "heading_height", (double)size.heading_height);
+    short_text heading = text_shortened(frame->heading.text, 90);
+    short_text subheading = text_shortened(frame->subheading.text, line_characters(size));
+    plot_set_text(figure, "heading", size.heading_height ? heading.text : "");
+    plot_set_text(figure, "subheading", size.heading_height ? subheading.text : "");
+    short_text used = {""};
+    for (size_t i = 0; i < MAX_PANELS; i++) {
+        if (!frame->has_data[i]) continue;
+        used = text_format("%s %zu", used.text, i);
+        plot_set_text(figure, text_format("panel_%zu", i).text,
+                      text_shortened(frame->panels[i].text, 36).text);
+    }
+    plot_set_text(figure, "used", used.text);
+    plot_set_text(figure, "shown", panel == ALL_PANELS ? used.text : text_count(panel, NULL).text);
 }
 
 /* ---- Curves ---- */
@@ -78,214 +56,123 @@ void curves_add(curves *chart, size_t panel, size_t series, double x, double y) 
     if (!(y > 0) || isinf(y)) return;
     chart->points =
         cli_make_room(chart->points, chart->count, &chart->capacity, sizeof *chart->points);
-    chart->points[chart->count++] = (curve_point){panel, series, x, y, false};
-}
-
-void curves_add_limit(curves *chart, size_t panel, size_t series, double x, double y) {
-    size_t count = chart->count;
-    curves_add(chart, panel, series, x, y);
-    if (chart->count > count) chart->points[count].is_limit = true;
-}
-
-static size_t series_of(const curve_point *point) {
-    return point->is_limit ? SERIES_LIMIT : point->series;
+    chart->points[chart->count++] = (curve_point){panel, series, x, y};
+    chart->frame.has_data[panel] = true;
 }
 
 typedef struct {
-    bool panels[MAX_PANELS], series[MAX_SERIES + 1];
-    double x_low, x_high, y_low[MAX_PANELS], y_high[MAX_PANELS];
-} extent;
+    size_t series[MAX_SERIES + 1], count; /* those that have points */
+    size_t columns, characters;           /* of an entry */
+} legend;
 
-static extent measure(const curves *chart) {
-    extent seen = {.x_low = INFINITY};
-    for (size_t i = 0; i < MAX_PANELS; i++) seen.y_low[i] = INFINITY;
-    for (const curve_point *point = chart->points; point < chart->points + chart->count; point++) {
-        seen.panels[point->panel] = seen.series[series_of(point)] = true;
-        seen.x_low = fmin(seen.x_low, point->x);
-        seen.x_high = fmax(seen.x_high, point->x);
-        seen.y_low[point->panel] = fmin(seen.y_low[point->panel], point->y);
-        seen.y_high[point->panel] = fmax(seen.y_high[point->panel], point->y);
-    }
-    return seen;
-}
-
-/* Panels share an axis, unless that would squash one of them. */
-static void write_y_ranges(plot *figure, const curves *chart, const extent *seen,
-                           const double *column_of) {
-    double low = INFINITY, high = 0, lowest_high = INFINITY;
-    for (size_t i = 0; i < MAX_PANELS; i++) {
-        if (!seen->panels[i]) continue;
-        low = fmin(low, seen->y_low[i]);
-        high = fmax(high, seen->y_high[i]);
-        lowest_high = fmin(lowest_high, seen->y_high[i]);
-    }
-    bool shared = high < 4 * lowest_high;
-    plot_set_number(figure, "y_is_shared", shared);
-    plot_set_number(figure, "y_is_log", !chart->y_from_zero);
-    for (size_t i = 0; i < MAX_PANELS; i++) {
-        if (column_of[i] == 0) continue;
-        plot_set_number(figure, text_format("y_low_%g", column_of[i]).text,
-                        chart->y_from_zero ? 0
-                        : shared           ? low
-                                           : seen->y_low[i]);
-        plot_set_number(figure, text_format("y_high_%g", column_of[i]).text,
-                        shared ? high : seen->y_high[i]);
-    }
-}
-
-typedef struct {
-    size_t rows, columns, characters;
-} legend_grid;
-
-static legend_grid lay_out_legend(const canvas *on, const curves *chart, const extent *seen) {
-    size_t entries = 0, longest = 0;
+static legend lay_out_legend(const curves *chart, layout size) {
+    bool has_points[MAX_SERIES + 1] = {0};
+    for (const curve_point *at = chart->points; at < chart->points + chart->count; at++)
+        has_points[at->series < SERIES_LIMIT ? at->series : SERIES_LIMIT] = true;
+    legend key = {0};
     for (size_t i = 0; i <= MAX_SERIES; i++) {
-        if (!seen->series[i]) continue;
+        if (!has_points[i]) continue;
         size_t length = strlen(text_shortened(chart->series[i].text, wide.label_characters).text);
-        if (length > longest) longest = length;
-        entries++;
+        if (length > key.characters) key.characters = length;
+        key.series[key.count++] = i;
     }
-    legend_grid grid = {.characters = longest + 7 /* for the sample of the line */};
-    grid.columns =
-        grid.characters < line_characters(on) ? line_characters(on) / grid.characters : 1;
-    grid.rows = (entries + grid.columns - 1) / grid.columns;
-    return grid;
+    key.characters += 7; /* for the sample of the line */
+    key.columns =
+        key.characters < line_characters(size) ? line_characters(size) / key.characters : 1;
+    return key;
 }
 
-static void write_legend(plot *figure, const curves *chart, const extent *seen, legend_grid grid) {
-    plot_set_number(figure, "legend_height", (double)(grid.rows * LEGEND_ROW));
+static void write_legend(plot *figure, const curves *chart, const legend *key) {
     plot_table(figure, "legend");
-    for (size_t i = 0, placed = 0; i <= MAX_SERIES; i++) {
-        if (!seen->series[i]) continue;
-        double x = (double)(placed % grid.columns * grid.characters) * character_width;
-        size_t y = placed++ / grid.columns * LEGEND_ROW;
-        write_numbers(figure, (double[]){(double)i, x, (double)y}, 3);
-        plot_cell_text(figure, text_shortened(chart->series[i].text, wide.label_characters).text);
-        plot_end_row(figure);
+    for (size_t i = 0; i < key->count; i++) {
+        size_t x = i % key->columns * key->characters, y = i / key->columns * LEGEND_ROW;
+        short_text name = text_shortened(chart->series[key->series[i]].text, wide.label_characters);
+        PLOT_ROW(figure, name.text, (double)key->series[i], (double)x * character_width, (double)y);
     }
 }
 
-static void write_levels(plot *figure, const curves *chart, const double *column_of) {
+static void write_levels(plot *figure, const curves *chart) {
     plot_table(figure, "levels");
-    write_numbers(figure, (double[]){0, 1, 1, 0}, 4); /* gnuplot warns of an empty table */
-    plot_cell_text(figure, "-");
-    plot_end_row(figure);
+    PLOT_ROW(figure, "-", -1, 1, 1, 0); /* gnuplot warns of an empty table */
     for (size_t panel = 0; panel < MAX_PANELS; panel++) {
-        for (size_t level = 0; level < LEVELS; level++) {
+        for (memory_level level = 0; level < LEVELS; level++) {
             band own = chart->bands[panel][level];
-            if (own.to <= own.from) continue;
-            write_numbers(figure, (double[]){column_of[panel], own.from, own.to, (double)level}, 4);
-            plot_cell_text(figure, level_names[level]);
-            plot_end_row(figure);
+            if (own.from < own.to)
+                PLOT_ROW(figure, level_names[level], (double)panel, own.from, own.to, level);
         }
     }
 }
 
-static void write_points(plot *figure, const curves *chart, const double *column_of) {
-    plot_table(figure, "points");
-    for (size_t i = 0; i < chart->count; i++) {
-        const curve_point *at = &chart->points[i];
-        if (column_of[at->panel] == 0) continue;
-        if (i > 0 && (at[-1].panel != at->panel || at[-1].series != at->series ||
-                      at[-1].is_limit != at->is_limit))
-            plot_end_row(figure);
-        write_numbers(figure, (double[]){column_of[at->panel], (double)series_of(at), at->x, at->y},
-                      4);
-        plot_end_row(figure);
-    }
-}
-
-static bool draw_curves(plot *figure, const void *context, size_t panel) {
+static void draw_curves(plot *figure, const void *context, size_t panel) {
     const curves *chart = context;
-    extent seen = measure(chart);
-    canvas on = choose_panels(figure, seen.panels, panel);
-    if (on.panels == 0) return false;
-    legend_grid legend = lay_out_legend(&on, chart, &seen);
-    begin_chart(&on, "curves", on.size.curves_height + legend.rows * LEGEND_ROW, &chart->texts);
+    layout size = layout_for(panel);
+    legend key = lay_out_legend(chart, size);
+    size_t legend_height = (key.count + key.columns - 1) / key.columns * LEGEND_ROW;
+    begin_chart(figure, "curves", size.curves_height + legend_height, &chart->frame, panel);
     plot_set_text(figure, "x_label", chart->x_label);
     plot_set_text(figure, "y_label", chart->y_label);
     plot_set_number(figure, "limit_series", SERIES_LIMIT);
     plot_set_number(figure, "x_is_size", chart->x_is_size);
-    plot_set_number(figure, "x_low", seen.x_low);
-    plot_set_number(figure, "x_high", seen.x_high);
-    write_y_ranges(figure, chart, &seen, on.column_of);
-    write_legend(figure, chart, &seen, legend);
-    write_levels(figure, chart, on.column_of);
-    write_points(figure, chart, on.column_of);
-    return true;
+    plot_set_number(figure, "y_is_log", !chart->y_from_zero);
+    plot_set_number(figure, "legend_height", (double)legend_height);
+    write_legend(figure, chart, &key);
+    write_levels(figure, chart);
+    plot_table(figure, "points");
+    for (const curve_point *at = chart->points; at < chart->points + chart->count; at++) {
+        if (at > chart->points && (at[-1].panel != at->panel || at[-1].series != at->series))
+            plot_end_row(figure);
+        PLOT_ROW(figure, NULL, (double)at->panel, (double)at->series, at->x, at->y);
+    }
 }
 
 void curves_draw(document *doc, curves *chart) {
-    extent seen = measure(chart);
-    picture shown = picture_of(&chart->texts, draw_curves, chart);
-    if (seen.x_low < seen.x_high) document_picture(doc, &shown);
+    bool has_width = false;
+    for (size_t i = 1; i < chart->count; i++) has_width |= chart->points[i].x != chart->points->x;
+    if (has_width) document_picture(doc, &chart->frame, draw_curves, chart);
     free(chart->points);
-    *chart = (curves){0};
 }
 
 /* ---- Bars ---- */
 
-void bars_set(bar_row *row, size_t panel, size_t series, double value, const char *label) {
+void bars_set(bars *chart, size_t panel, size_t series, double value, const char *label) {
     if (!(value > 0)) return;
-    row->bars[panel] = (bar){.value = value, .series = series};
-    snprintf(row->bars[panel].label, sizeof row->bars[panel].label, "%s", label);
+    bar *own = &chart->rows[chart->count - 1].bars[panel];
+    *own = (bar){.value = value, .series = series};
+    snprintf(own->label, sizeof own->label, "%s", label);
+    chart->frame.has_data[panel] = true;
 }
 
-static void write_bar_rows(const canvas *on, const bars *chart) {
+static void write_bar_rows(plot *figure, const bars *chart, layout size) {
     size_t longest = 0;
-    plot_table(on->figure, "rows");
+    plot_table(figure, "rows");
     for (size_t i = 0; i < chart->count; i++) {
         const bar_row *row = &chart->rows[i];
-        short_text label = text_shortened(
-            row->label.text, row->is_title ? line_characters(on) : on->size.label_characters);
+        short_text label = text_shortened(row->label.text, row->is_title ? line_characters(size)
+                                                                         : size.label_characters);
         if (!row->is_title && strlen(label.text) > longest) longest = strlen(label.text);
-        write_numbers(on->figure, (double[]){(double)i, row->is_title}, 2);
-        plot_cell_text(on->figure, label.text);
-        plot_end_row(on->figure);
+        PLOT_ROW(figure, label.text, (double)i, row->is_title);
     }
-    plot_set_number(on->figure, "row_count", (double)chart->count);
-    plot_set_number(on->figure, "label_characters",
-                    fmin((double)longest, (double)on->size.label_characters));
+    plot_set_number(figure, "label_characters",
+                    fmin((double)longest, (double)size.label_characters));
 }
 
-/* The lowest value, or infinity. */
-static double find_used_panels(const bars *chart, bool used[MAX_PANELS]) {
-    double low = INFINITY;
-    for (size_t i = 0; i < chart->count * MAX_PANELS; i++) {
-        double value = chart->rows[i / MAX_PANELS].bars[i % MAX_PANELS].value;
-        used[i % MAX_PANELS] |= value != 0;
-        if (value != 0) low = fmin(low, value);
-    }
-    return low;
-}
-
-static bool draw_bars(plot *figure, const void *context, size_t panel) {
+static void draw_bars(plot *figure, const void *context, size_t panel) {
     const bars *chart = context;
-    bool used[MAX_PANELS] = {0};
-    double low = find_used_panels(chart, used);
-    canvas on = choose_panels(figure, used, panel);
-    if (on.panels == 0) return false;
-    begin_chart(&on, "bars", 90 + chart->count * BAR_ROW, &chart->texts);
+    begin_chart(figure, "bars", 90 + chart->count * BAR_ROW, &chart->frame, panel);
     plot_set_text(figure, "x_label", chart->x_label);
     plot_set_number(figure, "is_ratio", chart->is_ratio);
-    plot_set_number(figure, "x_low", low);
-    write_bar_rows(&on, chart);
+    write_bar_rows(figure, chart, layout_for(panel));
     plot_table(figure, "bars");
-    for (size_t i = 0; i < chart->count * MAX_PANELS; i++) {
-        size_t row = i / MAX_PANELS;
-        const bar *at = &chart->rows[row].bars[i % MAX_PANELS];
-        if (at->value == 0) continue;
-        write_numbers(
-            figure,
-            (double[]){on.column_of[i % MAX_PANELS], (double)at->series, (double)row, at->value},
-            4);
-        plot_cell_text(figure, at->label);
-        plot_end_row(figure);
+    for (size_t row = 0; row < chart->count; row++) {
+        for (size_t i = 0; i < MAX_PANELS; i++) {
+            const bar *at = &chart->rows[row].bars[i];
+            if (at->value != 0)
+                PLOT_ROW(figure, at->label, (double)i, (double)at->series, (double)row, at->value);
+        }
     }
-    return true;
 }
 
 void bars_draw(document *doc, const bars *chart) {
-    picture shown = picture_of(&chart->texts, draw_bars, chart);
-    if (isfinite(find_used_panels(chart, (bool[MAX_PANELS]){0}))) document_picture(doc, &shown);
+    if (memchr(chart->frame.has_data, true, sizeof chart->frame.has_data))
+        document_picture(doc, &chart->frame, draw_bars, chart);
 }

@@ -1,4 +1,4 @@
-/* The report's two kinds of plot. Fill in the texts of a zeroed one, add data, and draw it, which
+/* The report's two kinds of plot. Fill in the frame of a zeroed one, add data, and draw it, which
  * frees it. One with too little data is left out. */
 #ifndef CHARTS_H
 #define CHARTS_H
@@ -6,19 +6,13 @@
 #include "render/document.h"
 #include "results/row.h"
 
-/* Past eight series the colours repeat, with other shapes. SERIES_LIMIT names the limits, which are
- * dashed and grey. */
+/* Past eight series the colours repeat, with other shapes. The limit of a series, which is dashed
+ * and grey, is SERIES_LIMIT plus its number. All limits share the name of SERIES_LIMIT. */
 enum { MAX_SERIES = 12, SERIES_LIMIT = MAX_SERIES, MAX_BAR_ROWS = 60 };
-
-typedef struct {
-    short_text file, heading, subheading, caption;
-    short_text panels[MAX_PANELS];
-} chart_texts;
 
 typedef struct {
     size_t panel, series;
     double x, y;
-    bool is_limit; /* of that series */
 } curve_point;
 
 typedef struct {
@@ -27,7 +21,7 @@ typedef struct {
 
 /* scripts/gnuplot/curves.gp. Both axes are logarithmic unless y_from_zero. */
 typedef struct {
-    chart_texts texts;
+    chart_frame frame;
     const char *x_label, *y_label;
     bool x_is_size, y_from_zero;
     short_text series[MAX_SERIES + 1];
@@ -38,7 +32,6 @@ typedef struct {
 
 /* Add each curve whole, from left to right. A missing y (NaN) is skipped. */
 void curves_add(curves *chart, size_t panel, size_t series, double x, double y);
-void curves_add_limit(curves *chart, size_t panel, size_t series, double x, double y);
 void curves_draw(document *doc, curves *chart);
 
 /* Billions of parameters a second; NaN for NULL. */
@@ -59,14 +52,15 @@ typedef struct {
 
 /* scripts/gnuplot/bars.gp. Ratios grow from 1 on a logarithmic axis; other values from 0. */
 typedef struct {
-    chart_texts texts;
+    chart_frame frame;
     const char *x_label;
     bool is_ratio;
     bar_row rows[MAX_BAR_ROWS];
     size_t count;
 } bars;
 
-void bars_set(bar_row *row, size_t panel, size_t series, double value, const char *label);
+/* In the last row. */
+void bars_set(bars *chart, size_t panel, size_t series, double value, const char *label);
 void bars_draw(document *doc, const bars *chart);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "plot.h"
 #include "table.h"
+#include "text.h"
 
 typedef enum { DOCUMENT_TERMINAL, DOCUMENT_PAGE, DOCUMENT_PLOTS } document_kind;
 
@@ -31,15 +32,18 @@ void document_table(document *doc, table *grid);
 
 bool document_wants_plots(const document *doc);
 
-/* One picture, drawn with all its panels side by side, or for a phone with one panel alone. `draw`
- * begins and fills the plot, or returns false if that panel is empty. */
+/* What stands around a picture. `file` has no folder or extension. */
 enum { MAX_PANELS = 4, ALL_PANELS = MAX_PANELS };
 typedef struct {
-    const char *file, *heading, *subheading, *caption;
-    bool (*draw)(plot *out, const void *chart, size_t panel);
-    const void *chart;
-} picture;
+    short_text file, heading, subheading, caption;
+    short_text panels[MAX_PANELS];
+    bool has_data[MAX_PANELS];
+} chart_frame;
 
-void document_picture(document *doc, const picture *shown);
+/* `draw` begins and fills the plot of a chart: with all its panels side by side, or for a phone
+ * with one panel alone. */
+typedef void chart_drawer(plot *out, const void *chart, size_t panel);
+void document_picture(document *doc, const chart_frame *frame, chart_drawer *draw,
+                      const void *chart);
 
 #endif

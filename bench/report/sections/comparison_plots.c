@@ -12,7 +12,7 @@ typedef struct {
 
 static void sizes_plot(document *doc, const plotted *shown, const result_row *like) {
     curves chart = {.x_label = "parameters", .y_label = throughput_label, .x_is_size = true};
-    chart.texts = (chart_texts){
+    chart.frame = (chart_frame){
         .file = {"machines"},
         .heading =
             text_format("Throughput of %s, machine against machine", row_spec_name(like).text),
@@ -37,7 +37,7 @@ static void sizes_plot(document *doc, const plotted *shown, const result_row *li
 
 static void step_plot(document *doc, const plotted *shown, const result_row *job) {
     bars chart = {.x_label = "milliseconds"};
-    chart.texts = (chart_texts){
+    chart.frame = (chart_frame){
         .file = {"machines-step"},
         .heading =
             text_format("One %s step for %s", row_spec_name(job).text, row_workload_name(job).text),
@@ -47,11 +47,10 @@ static void step_plot(document *doc, const plotted *shown, const result_row *job
         .panels = {{"one thread"}, {"all threads"}},
     };
     for (size_t m = 0; m < shown->count; m++) {
-        bar_row *line = &chart.rows[chart.count++];
-        line->label = shown->machines[m]->label;
+        chart.rows[chart.count++].label = shown->machines[m]->label;
         for (thread_choice threads = ONE_THREAD; threads < shown->panels; threads++) {
             double seconds = row_step_seconds(machine_best(shown->machines[m], job, threads));
-            bars_set(line, threads, m, 1e3 * seconds, text_seconds(seconds).text);
+            bars_set(&chart, threads, m, 1e3 * seconds, text_seconds(seconds).text);
         }
     }
     bars_draw(doc, &chart);
@@ -59,7 +58,7 @@ static void step_plot(document *doc, const plotted *shown, const result_row *job
 
 static void threads_plot(document *doc, const plotted *shown, const result_row *job) {
     curves chart = {.x_label = "threads", .y_label = throughput_label, .y_from_zero = true};
-    chart.texts = (chart_texts){
+    chart.frame = (chart_frame){
         .file = {"machines-threads"},
         .heading = text_format("Thread scaling of %s for %s", row_spec_name(job).text,
                                row_workload_name(job).text),

@@ -19,11 +19,12 @@ void summary_findings(document *doc, const catalog *all, const machine *on);
 void summary_section(document *doc, const catalog *all, const machine *on);
 void summary_plots(document *doc, const catalog *all, const machine *on);
 
-/* ranking.c, comparison.c and comparison_plots.c: machine against machine. */
+/* ranking.c and comparison*.c: machine against machine. */
 void ranking_findings(document *doc, const catalog *all);
 void ranking_table(document *doc, const catalog *all);
 void comparison_section(document *doc, const catalog *all);
 void comparison_plots(document *doc, const catalog *all);
+void comparison_csv_write(FILE *out, const catalog *all);
 
 /* explanation.c: why `a` is faster than `b`; and with three machines or more, each against `base`.
  */

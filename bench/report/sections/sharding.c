@@ -106,7 +106,7 @@ void sharding_findings(document *doc, const machine *on) {
 static void ranks_plot(document *doc, const catalog *all, const machine *on,
                        const result_row **widest, size_t count) {
     curves chart = {.x_label = "MPI ranks", .y_label = throughput_label, .y_from_zero = true};
-    chart.texts = (chart_texts){
+    chart.frame = (chart_frame){
         .file = plot_name("ranks", all, on),
         .heading = {"Scaling over ranks"},
         .subheading = on->label,

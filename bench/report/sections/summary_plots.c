@@ -38,35 +38,23 @@ static size_t list_variants(row_span sizes, const machine *on, const char **vari
     return count;
 }
 
-/* The variant's curve, and above it the limit that applies at each size. */
-static void add_variant(curves *chart, const machine *on, row_span sizes, thread_choice threads,
-                        size_t series, const char *variant) {
-    for (int is_limit = 1; is_limit >= 0; is_limit--) {
-        FOR_EACH_PART(job, sizes, BY_JOB) {
-            const result_row *best = machine_best(on, job.begin, threads);
-            if (!best) continue;
-            result_row wanted = *best;
-            wanted.variant = variant;
-            const result_row *row = span_find(job, &wanted, BY_CASE);
-            /* Where only the ceiling is known, it is one for all variants. */
-            if (!row || (is_limit && !*row->limit && series > 0)) continue;
-            double x = (double)row->params;
-            if (is_limit) {
-                curves_add_limit(chart, threads, series, x,
-                                 throughput(row) / figures_bound(row).fraction);
-                if (series == 0)
-                    chart->series[SERIES_LIMIT] =
-                        text_format("%s", *row->limit ? "its limit" : "ceiling");
-            } else {
-                curves_add(chart, threads, series, x, throughput(row));
-            }
-        }
+/* The curve of a variant; or from SERIES_LIMIT up, that of the limit that applies at each size. */
+static void add_curve(curves *chart, const machine *on, row_span sizes, thread_choice threads,
+                      size_t series, const char *variant) {
+    FOR_EACH_PART(job, sizes, BY_JOB) {
+        const result_row *row = span_variant(job, machine_best(on, job.begin, threads), variant);
+        /* Where only the ceiling is known, it is one for all variants. */
+        if (!row || (series > SERIES_LIMIT && !*row->limit)) continue;
+        double share = series < SERIES_LIMIT ? 1 : figures_bound(row).fraction;
+        curves_add(chart, threads, series, (double)row->params, throughput(row) / share);
+        if (series == SERIES_LIMIT)
+            chart->series[series] = text_format("%s", *row->limit ? "its limit" : "ceiling");
     }
 }
 
 static void throughput_plot(document *doc, const catalog *all, const machine *on) {
     curves chart = {.x_label = "parameters", .y_label = throughput_label, .x_is_size = true};
-    chart.texts = (chart_texts){
+    chart.frame = (chart_frame){
         .file = plot_name("throughput", all, on),
         .heading = text_format("Throughput of %s against size", row_spec_name(all->main_spec).text),
         .subheading = on->label,
@@ -81,11 +69,12 @@ static void throughput_plot(document *doc, const catalog *all, const machine *on
     size_t count = list_variants(sizes, on, variants);
     for (thread_choice threads = ONE_THREAD; threads < THREAD_CHOICES && machine_has(on, threads);
          threads++) {
-        chart.texts.panels[threads] = machine_threads_name(on, threads);
+        chart.frame.panels[threads] = machine_threads_name(on, threads);
         mark_levels(&chart, on, sizes, threads);
         for (size_t i = count; i-- > 0;) {
             chart.series[i] = text_format("%s", variants[i]);
-            add_variant(&chart, on, sizes, threads, i, variants[i]);
+            add_curve(&chart, on, sizes, threads, SERIES_LIMIT + i, variants[i]);
+            add_curve(&chart, on, sizes, threads, i, variants[i]);
         }
     }
     curves_draw(doc, &chart);
@@ -96,6 +85,14 @@ static void speedup_plot(document *doc, const catalog *all, const machine *on) {
                     .y_label = "times as fast as scalar",
                     .x_is_size = true,
                     .y_from_zero = true};
+    chart.frame = (chart_frame){
+        .file = plot_name("speedup", all, on),
+        .heading = text_format("Speed-up of %s over scalar code, on one thread", on->best_variant),
+        .subheading = on->label,
+        .caption =
+            {"Higher means that vectors gain more. A curve falls where the vector code starts "
+             "to wait for memory."},
+    };
     size_t series = 0;
     FOR_EACH_PART(spec, on->rows, BY_SPEC) {
         size_t points = chart.count;
@@ -108,21 +105,14 @@ static void speedup_plot(document *doc, const catalog *all, const machine *on) {
         if (chart.count > points) chart.series[series++] = row_spec_name(spec.begin);
         if (series == MAX_SERIES) break;
     }
-    chart.texts = (chart_texts){
-        .file = plot_name("speedup", all, on),
-        .heading = text_format("Speed-up of %s over scalar code, on one thread", on->best_variant),
-        .subheading = on->label,
-        .caption =
-            text_format("Higher means that vectors gain more. A curve falls where the vector "
-                        "code starts to wait for memory.%s",
-                        series == MAX_SERIES ? " The table has every rule." : ""),
-    };
+    if (series == MAX_SERIES)
+        chart.frame.caption = text_format("%s The table has every rule.", chart.frame.caption.text);
     curves_draw(doc, &chart);
 }
 
 static void threads_plot(document *doc, const catalog *all, const machine *on) {
     curves chart = {.x_label = "threads", .y_label = "times as fast as one thread"};
-    chart.texts = (chart_texts){
+    chart.frame = (chart_frame){
         .file = plot_name("threads", all, on),
         .heading = text_format("Thread scaling of %s", row_spec_name(all->main_spec).text),
         .subheading = on->label,
@@ -147,8 +137,8 @@ static void threads_plot(document *doc, const catalog *all, const machine *on) {
     }
     if (chart.count) {
         chart.series[SERIES_LIMIT] = text_format("ideal");
-        curves_add_limit(&chart, 0, 0, 1, 1);
-        curves_add_limit(&chart, 0, 0, (double)on->all_threads, (double)on->all_threads);
+        curves_add(&chart, 0, SERIES_LIMIT, 1, 1);
+        curves_add(&chart, 0, SERIES_LIMIT, (double)on->all_threads, (double)on->all_threads);
     }
     curves_draw(doc, &chart);
 }

@@ -39,9 +39,7 @@ static void add_line(table *grid, summary *view, row_span setup) {
     const result_row *ours = figures_best_row(setup, view->best_variant, any->threads, any->ranks);
     TABLE_ROW(grid, ROW_BODY, row_workload_name(any).text, level_names[(ours ? ours : any)->level]);
     for (size_t i = 0; i < view->column_count; i++) {
-        result_row wanted = *any;
-        wanted.variant = view->columns[i]->variant;
-        const result_row *row = span_find(setup, &wanted, BY_CASE);
+        const result_row *row = span_variant(setup, any, view->columns[i]->variant);
         TABLE_ADD(
             grid, timing_text(timing_of(row)).text,
             row ? text_format("%s %.3s", text_percent(row->limit_fraction).text, row->limit).text

@@ -1,6 +1,6 @@
-#include "render/comparison_csv.h"
-
+/* The comparison of machines as a table, for people's own plots. */
 #include "csv_writer.h"
+#include "sections/sections.h"
 
 enum { DIGITS = 6 };
 

@@ -6,7 +6,6 @@
 
 #include "cli.h"
 #include "data/inputs.h"
-#include "data/main_spec.h"
 #include "gate/gate.h"
 #include "output_file.h"
 #include "request.h"
@@ -42,10 +41,7 @@ static catalog read_catalog(const request *asked, result_set *rows) {
         cli_exit(CLI_BAD_INPUT, "--variant %s: none of the files has rows of it", asked->variant);
 
     FOR_EACH_MACHINE(on, &all) all.own_machines += asked->among && on->row->row_index < own_rows;
-    row_span deciding =
-        all.own_machines && span_count(all.machines->rows) ? all.machines->rows : all.rows;
-    all.main_spec =
-        asked->rule ? main_spec_find(all.rows, asked->rule) : main_spec_default(deciding);
+    headline_choose(&all, asked->rule);
     return all;
 }
 

@@ -3,12 +3,10 @@ installed_results = get_option('prefix') / get_option('datadir') / 'gradstep/res
 gradstep_report = executable(
   'gradstep-report',
   'data/catalog.c',
-  'data/causes.c',
   'data/hardware.c',
   'data/headline.c',
   'data/inputs.c',
   'data/machines.c',
-  'data/main_spec.c',
   'gate/changes.c',
   'gate/gate.c',
   'gate/pools.c',

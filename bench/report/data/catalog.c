@@ -115,17 +115,22 @@ row_span scope_rows(row_span rows, scope where) {
     return span_like(rows, where.like, where.is_level ? BY_SPEC : BY_JOB);
 }
 
-const result_row **scope_best(scope where, const machine *on, thread_choice threads,
-                              size_t *count) {
+means scope_means(scope where, const machine *on, thread_choice threads) {
+    means found = {.limit = ""};
+    const result_row *newest = NULL;
     row_span rows = scope_rows(on->rows, where);
-    const result_row **found = cli_allocate(span_count(rows), sizeof(const result_row *));
-    *count = 0;
     FOR_EACH_PART(job, rows, BY_JOB) {
         const result_row *row = machine_best(on, job.begin, threads);
         if (!row || (where.is_level && (!row_is_flat(row) || row->level != where.level))) continue;
-        int age = *count ? row_compare_runs(row, *found) : 0;
-        if (age < 0) *count = 0;
-        if (age <= 0) found[(*count)++] = row;
+        int age = newest ? row_compare_runs(row, newest) : 0;
+        if (age > 0) continue;
+        if (age < 0) found = (means){0};
+        newest = row;
+        timing_add(&found.time, row);
+        mean_add(&found.gb_per_s, row->gb_per_s);
+        mean_add(&found.limit_fraction, figures_bound(row).fraction);
+        mean_add(&found.over_scalar, figures_over_variant(job, row, "scalar").speedup.value);
+        found.limit = figures_bound(row).name;
     }
     return found;
 }

@@ -11,6 +11,7 @@ typedef struct {
     size_t timed_machines;       /* that aren't emulated */
     size_t own_machines;         /* with --among, the first so many are the user's; else 0 */
     const result_row *main_spec; /* any row of the spec to show where there is room for only one */
+    const result_row *shared_jobs[REGIMES]; /* its job that the most machines ran, if two did */
 } catalog;
 
 #define FOR_EACH_MACHINE(on, all)                                                                  \
@@ -53,8 +54,14 @@ typedef struct {
 /* The rows that may belong to it. */
 row_span scope_rows(row_span rows, scope where);
 
-/* The machine's best rows in it, all from the newest run that has any; for the caller to free. */
-const result_row **scope_best(scope where, const machine *on, thread_choice threads, size_t *count);
+/* Over the machine's best rows in it, all from the newest run that has any. */
+typedef struct {
+    timing time;
+    mean gb_per_s, limit_fraction, over_scalar;
+    const char *limit; /* of the largest size */
+} means;
+
+means scope_means(scope where, const machine *on, thread_choice threads);
 short_text scope_name(scope where);
 
 #endif

@@ -8,6 +8,9 @@
 
 enum { MAX_MACHINES = 1000, MAX_PEERS = 16 };
 
+/* On all threads in DRAM, and on one thread in L1 or L2. */
+typedef enum { IN_DRAM, IN_CACHE, REGIMES } regime;
+
 typedef struct {
     const result_row *row; /* its row with the fewest threads, whose caches are one core's */
     size_t index;          /* in the order of the files */
@@ -20,6 +23,7 @@ typedef struct {
     uint64_t all_threads; /* the most that it ran in one process, within its cores */
     const char *peers[MAX_PEERS];
     size_t peer_count;
+    const result_row *headline[REGIMES]; /* what it is ranked by: the shared job if it ran that */
 } machine;
 
 /* Reorders the rows, and sets their machine_index. The machines point into the rows; the caller

@@ -1,6 +1,5 @@
 /* The tables that set machines side by side. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli.h"
 #include "sections/sections.h"
@@ -17,13 +16,6 @@ typedef struct {
     thread_choice threads;
     bool in_columns;
     table grid;
-
-    /* Of the line being written. */
-    timing *times;   /* for each machine */
-    size_t *present; /* the machines that have a time */
-    bool is_gathered[MAX_MACHINES];
-    size_t present_count, leaders;
-    timing fastest;
 } side_by_side;
 
 static void add_head(side_by_side *view) {
@@ -43,55 +35,45 @@ static void add_head(side_by_side *view) {
             TABLE_ADD(&view->grid, machine_threads_name(on, view->threads).text);
 }
 
-static void gather_times(side_by_side *view, scope where) {
-    memset(view->is_gathered, 0, view->all->machine_count * sizeof(bool));
-    while (view->present_count) view->times[view->present[--view->present_count]] = (timing){0};
+/* Sets the times of the machines that have any, and returns how many those are. */
+static size_t gather_times(const side_by_side *view, scope where, timing *times, timing *fastest) {
+    bool is_gathered[MAX_MACHINES] = {0};
+    size_t count = 0;
     row_span candidates = scope_rows(view->all->rows, where);
     FOR_EACH_ROW(row, candidates) {
-        size_t index = row->machine_index, count = 0;
-        if (view->is_gathered[index]) continue;
-        view->is_gathered[index] = true;
-        const result_row **rows =
-            scope_best(where, machine_of(view->all, row), view->threads, &count);
-        for (size_t i = 0; i < count; i++) timing_add(&view->times[index], rows[i]);
-        if (count) view->present[view->present_count++] = index;
-        free(rows);
+        if (is_gathered[row->machine_index]) continue;
+        is_gathered[row->machine_index] = true;
+        timing time = scope_means(where, machine_of(view->all, row), view->threads).time;
+        times[row->machine_index] = time;
+        if (time.ns.count && (count++ == 0 || mean_value(time.ns) < mean_value(fastest->ns)))
+            *fastest = time;
     }
-    for (size_t i = 0; i < view->present_count; i++) {
-        timing time = view->times[view->present[i]];
-        if (i == 0 || mean_value(time.ns) < mean_value(view->fastest.ns)) view->fastest = time;
-    }
-    view->leaders = 0;
-    for (size_t i = 0; i < view->present_count; i++)
-        view->leaders += ratio_is_tie(timing_ratio(view->times[view->present[i]], view->fastest));
+    return count;
 }
 
-static void add_time(side_by_side *view, const machine *on) {
-    timing time = view->times[on->index];
-    estimate ratio = timing_ratio(time, view->fastest);
-    short_text verdict = text_format("%5s", view->leaders > 1 ? "tie" : "best");
-    if (!ratio_is_tie(ratio)) verdict = text_times(ratio.value);
-    TABLE_ADD(&view->grid, time.ns.count
-                               ? text_format("%s %s", timing_text(time).text, verdict.text).text
-                               : "-");
-    if (ratio_is_tie(ratio)) table_mark(&view->grid);
+static void add_time(table *grid, timing time, estimate ratio, const char *leading) {
+    short_text verdict =
+        ratio_is_tie(ratio) ? text_format("%5s", leading) : text_times(ratio.value);
+    TABLE_ADD(grid, time.ns.count ? text_format("%s %s", timing_text(time).text, verdict.text).text
+                                  : "-");
+    if (ratio_is_tie(ratio)) table_mark(grid);
 }
 
 /* Leaves out what fewer than two machines have. */
 static void add_line(side_by_side *view, scope where) {
-    gather_times(view, where);
-    if (view->present_count < 2) return;
-    if (view->in_columns) {
-        TABLE_ROW(&view->grid, ROW_BODY, scope_name(where).text);
-        FOR_EACH_MACHINE(on, view->all)
-            if (!on->row->emulated) add_time(view, on);
-        return;
-    }
-    for (size_t i = 0; i < view->present_count; i++) {
-        const machine *on = &view->all->machines[view->present[i]];
-        TABLE_ROW(&view->grid, ROW_BODY, scope_name(where).text, machine_numbered(on).text,
-                  machine_threads_name(on, view->threads).text);
-        add_time(view, on);
+    timing times[MAX_MACHINES] = {0}, fastest = {0};
+    if (gather_times(view, where, times, &fastest) < 2) return;
+    size_t leaders = 0;
+    FOR_EACH_MACHINE(on, view->all)
+        leaders += ratio_is_tie(timing_ratio(times[on->index], fastest));
+    if (view->in_columns) TABLE_ROW(&view->grid, ROW_BODY, scope_name(where).text);
+    FOR_EACH_MACHINE(on, view->all) {
+        timing time = times[on->index];
+        if (view->in_columns ? on->row->emulated : !time.ns.count) continue;
+        if (!view->in_columns)
+            TABLE_ROW(&view->grid, ROW_BODY, scope_name(where).text, machine_numbered(on).text,
+                      machine_threads_name(on, view->threads).text);
+        add_time(&view->grid, time, timing_ratio(time, fastest), leaders > 1 ? "tie" : "best");
     }
 }
 
@@ -146,13 +128,7 @@ static void write_unmatched(document *doc, const catalog *all, thread_choice thr
 static void write_tables(document *doc, const catalog *all, thread_choice threads) {
     const char *name = threads == ONE_THREAD ? "One thread" : "All threads";
     bool in_columns = all->timed_machines <= MOST_MACHINE_COLUMNS;
-    side_by_side view = {.doc = doc,
-                         .all = all,
-                         .threads = threads,
-                         .in_columns = in_columns,
-                         .grid.text_columns = in_columns ? 1 : 3,
-                         .times = cli_allocate(all->machine_count, sizeof(timing)),
-                         .present = cli_allocate(all->machine_count, sizeof(size_t))};
+    side_by_side view = {doc, all, threads, in_columns, {.text_columns = in_columns ? 1 : 3}};
     document_write(doc, BLOCK_DETAILS, "%s, by cache level", name);
     write_table(&view, true);
     document_end_details(doc);
@@ -163,8 +139,6 @@ static void write_tables(document *doc, const catalog *all, thread_choice thread
         document_write(doc, BLOCK_PARAGRAPH, "For another rule's sizes, use --rule or --html.");
     write_unmatched(doc, all, threads);
     document_end_details(doc);
-    free(view.times);
-    free(view.present);
 }
 
 void comparison_section(document *doc, const catalog *all) {

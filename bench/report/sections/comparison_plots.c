@@ -1,4 +1,3 @@
-#include "data/headline.h"
 #include "render/charts.h"
 #include "sections/sections.h"
 
@@ -82,7 +81,7 @@ void comparison_plots(document *doc, const catalog *all) {
                                                               : ""};
     FOR_EACH_MACHINE(on, all)
         if (!on->row->emulated && shown.count < MAX_SERIES) shown.machines[shown.count++] = on;
-    const result_row *job = headline_shared_job(all, IN_DRAM);
+    const result_row *job = all->shared_jobs[IN_DRAM];
     if (job) step_plot(doc, &shown, job);
     sizes_plot(doc, &shown, all->main_spec);
     if (job) threads_plot(doc, &shown, job);

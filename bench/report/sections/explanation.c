@@ -1,9 +1,71 @@
-/* Why one machine is faster than another, in sentences. */
+/* Why one machine is faster than another: the ratio, split into factors that multiply out. */
 #include <math.h>
 #include <string.h>
 
-#include "data/causes.h"
 #include "sections/sections.h"
+
+/* On one thread in cache. A factor that the files don't show is NaN, and stays inside `work`. */
+typedef struct {
+    double clock, work, width;
+    const char *equal_variant; /* the widest that both ran, where `work` compares them; or NULL */
+} cache_causes;
+
+/* How many times as fast the row is as its own run on another variant. */
+static double gain_over(const catalog *all, const result_row *row, const char *variant) {
+    if (strcmp(row->variant, variant) == 0) return 1;
+    return figures_over_variant(machine_of(all, row)->rows, row, variant).speedup.value;
+}
+
+static cache_causes causes_in_cache(const catalog *all, const result_row *a, const result_row *b) {
+    cache_causes found = {NAN, NAN, NAN, NULL};
+    if (!a || !b) return found;
+    for (gradstep_variant variant = GRADSTEP_VARIANT_SCALAR; gradstep_variant_name(variant);
+         variant++) {
+        const char *name = gradstep_variant_name(variant);
+        double width = gain_over(all, a, name) / gain_over(all, b, name);
+        if (isnan(width)) continue;
+        found.width = width;
+        found.equal_variant = name;
+    }
+    found.clock = a->ghz / b->ghz;
+    found.work = b->ns_per_param / a->ns_per_param;
+    if (isfinite(found.clock)) found.work /= found.clock;
+    if (isfinite(found.width)) found.work /= found.width;
+    return found;
+}
+
+/* On all threads in DRAM: the speed of just moving the bytes, and how much of it the step uses. */
+typedef struct {
+    double bandwidth, use;
+} memory_causes;
+
+static memory_causes causes_in_memory(const result_row *a, const result_row *b) {
+    double bandwidth = row_traffic_speed(a) / row_traffic_speed(b);
+    return (memory_causes){bandwidth, a && b ? b->ns_per_param / a->ns_per_param / bandwidth : NAN};
+}
+
+/* The row of the same run on one thread; or NULL. */
+static const result_row *on_one_thread(const catalog *all, const result_row *row) {
+    result_row single = *row;
+    single.threads = 1;
+    return span_find(machine_of(all, row)->rows, &single, BY_RUN);
+}
+
+static bool is_same_run(const result_row *a, const result_row *b) {
+    return row_compare_runs(a, b) == 0 && strcmp(a->variant, b->variant) == 0;
+}
+
+/* The fewest threads of the row's run that draw nearly the most bandwidth. */
+static uint64_t enough_threads(const catalog *all, const result_row *row) {
+    row_span job = span_like(machine_of(all, row)->rows, row, BY_JOB);
+    double most = 0;
+    FOR_EACH_ROW(other, job)
+        if (is_same_run(other, row)) most = fmax(most, row_traffic_speed(other));
+    FOR_EACH_ROW(other, job)
+        if (is_same_run(other, row) && 100 * row_traffic_speed(other) >= ENOUGH_PERCENT * most)
+            return other->threads;
+    return row->threads;
+}
 
 static short_text width_sentence(const result_row *a, const result_row *b, cache_causes why) {
     if (!why.equal_variant)
@@ -34,17 +96,17 @@ static short_text explain_memory(const catalog *all, const result_row *a, const 
     if (!isfinite(why.bandwidth))
         return text_format(
             "One of the files has no ceiling, which would show the memory's part in that.");
-    memory_filling first = causes_filling(machine_of(all, a), a),
-                   second = causes_filling(machine_of(all, b), b);
+    double first = row_traffic_speed(on_one_thread(all, a));
+    double second = row_traffic_speed(on_one_thread(all, b));
     short_text filling = {""};
-    if (first.threads && second.threads)
+    if (isfinite(first) && isfinite(second))
         filling = text_format(
             " One core draws %s against %s GB/s, and it takes %s of %s against %s of %s to draw "
             "%d%% of the most.",
-            text_number(first.one_thread_gb_per_s).text,
-            text_number(second.one_thread_gb_per_s).text, text_count(first.threads, NULL).text,
-            text_count(a->threads, "thread").text, text_count(second.threads, NULL).text,
-            text_count(b->threads, NULL).text, ENOUGH_PERCENT);
+            text_number(first).text, text_number(second).text,
+            text_count(enough_threads(all, a), NULL).text, text_count(a->threads, "thread").text,
+            text_count(enough_threads(all, b), NULL).text, text_count(b->threads, NULL).text,
+            ENOUGH_PERCENT);
     return text_format("Memory bandwidth gives %s (%s against %s GB/s). The share of it that the "
                        "step uses gives %s.%s",
                        text_times(why.bandwidth).text, text_number(row_traffic_speed(a)).text,
@@ -57,10 +119,8 @@ short_text explanation_of(const catalog *all, regime where, const result_row *a,
     return where == IN_DRAM ? explain_memory(all, a, b) : explain_cache(all, a, b);
 }
 
-void explanation_table(document *doc, const catalog *all, const machine *base,
-                       const result_row *const *shared_jobs) {
-    const result_row *large = headline_row(base, all->main_spec, IN_DRAM, shared_jobs[IN_DRAM]);
-    const result_row *small = headline_row(base, all->main_spec, IN_CACHE, shared_jobs[IN_CACHE]);
+void explanation_table(document *doc, const catalog *all, const machine *base) {
+    const result_row *large = base->headline[IN_DRAM], *small = base->headline[IN_CACHE];
     if (all->timed_machines < 3 || (!large && !small)) return;
     document_write(
         doc, BLOCK_PARAGRAPH,
@@ -72,14 +132,8 @@ void explanation_table(document *doc, const catalog *all, const machine *base,
               "vector width");
     FOR_EACH_MACHINE(on, all) {
         if (on == base || on->row->emulated) continue;
-        const result_row *own_large =
-            headline_row(on, all->main_spec, IN_DRAM, shared_jobs[IN_DRAM]);
-        const result_row *own_small =
-            headline_row(on, all->main_spec, IN_CACHE, shared_jobs[IN_CACHE]);
-        memory_causes memory = {NAN, NAN};
-        cache_causes cache = {NAN, NAN, NAN, NULL};
-        if (large && own_large) memory = causes_in_memory(own_large, large);
-        if (small && own_small) cache = causes_in_cache(all, own_small, small);
+        memory_causes memory = causes_in_memory(on->headline[IN_DRAM], large);
+        cache_causes cache = causes_in_cache(all, on->headline[IN_CACHE], small);
         TABLE_ROW(&grid, ROW_BODY, machine_numbered(on).text, text_times(memory.bandwidth).text,
                   text_times(memory.use).text, text_times(cache.clock).text,
                   text_times(cache.work).text, text_times(cache.width).text);

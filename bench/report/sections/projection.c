@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "cli.h"
-#include "data/causes.h"
 #include "sections/sections.h"
 #include "traffic.h"
 

@@ -1,21 +1,5 @@
 /* Which machine is faster: on large models first, and in cache beside that. */
-#include <math.h>
-
-#include "data/headline.h"
 #include "sections/sections.h"
-
-typedef struct {
-    const catalog *all;
-    const result_row *shared_jobs[REGIMES];
-} ranking;
-
-static ranking ranking_of(const catalog *all) {
-    return (ranking){all, {headline_shared_job(all, IN_DRAM), headline_shared_job(all, IN_CACHE)}};
-}
-
-static const result_row *row_of(const ranking *by, const machine *on, regime where) {
-    return headline_row(on, by->all->main_spec, where, by->shared_jobs[where]);
-}
 
 /* How many times as fast `a` is as `b`. */
 static estimate lead_of(const result_row *a, const result_row *b) {
@@ -27,10 +11,10 @@ typedef struct {
     const result_row *first, *second, *last;
 } standings;
 
-static standings rank_machines(const ranking *by, regime where) {
+static standings rank_machines(const catalog *all, regime where) {
     standings found = {0};
-    FOR_EACH_MACHINE(on, by->all) {
-        const result_row *row = row_of(by, on, where);
+    FOR_EACH_MACHINE(on, all) {
+        const result_row *row = on->headline[where];
         if (!row) continue;
         if (!found.last || row->ns_per_param >= found.last->ns_per_param) found.last = row;
         if (!found.first || row->ns_per_param < found.first->ns_per_param) {
@@ -64,22 +48,22 @@ static short_text evidence(const result_row *a, const result_row *b) {
 }
 
 /* The fastest against the next. With --among, your machine against the fastest of the others. */
-static bool regime_finding(document *doc, const ranking *by, regime where) {
-    standings order = rank_machines(by, where);
+static bool regime_finding(document *doc, const catalog *all, regime where) {
+    standings order = rank_machines(all, where);
     if (!order.second) return false;
     const result_row *a = order.first, *b = order.second;
-    const result_row *yours = by->all->own_machines ? row_of(by, by->all->machines, where) : NULL;
+    const result_row *yours = all->own_machines ? all->machines->headline[where] : NULL;
     if (yours && yours != a) b = yours;
     short_text rest = {""};
     if (order.last != b)
         rest = text_format(" The slowest, %s, takes %s as long as the fastest.",
-                           machine_of(by->all, order.last)->label.text,
+                           machine_of(all, order.last)->label.text,
                            text_times(lead_of(a, order.last).value).text);
     document_write(
         doc, BLOCK_FINDING, "%s, %s. %s. %s%s",
         where == IN_DRAM ? "On large models, with all threads" : "In cache, on one thread",
-        verdict(by->all, a, b, lead_of(a, b)).text, evidence(a, b).text,
-        ratio_is_tie(lead_of(a, b)) ? "" : explanation_of(by->all, where, a, b).text, rest.text);
+        verdict(all, a, b, lead_of(a, b)).text, evidence(a, b).text,
+        ratio_is_tie(lead_of(a, b)) ? "" : explanation_of(all, where, a, b).text, rest.text);
     return true;
 }
 
@@ -103,15 +87,15 @@ static shared_work compare_all_jobs(const machine *on, const machine *other,
 
 /* The machine that the others are set against: the slowest in a regime, or else the first that has
  * a job in common with another. NULL if there is none. */
-static const machine *base_machine(const ranking *by) {
+static const machine *base_machine(const catalog *all) {
     for (regime where = 0; where < REGIMES; where++) {
-        standings order = rank_machines(by, where);
-        if (order.second) return machine_of(by->all, order.last);
+        standings order = rank_machines(all, where);
+        if (order.second) return machine_of(all, order.last);
     }
-    FOR_EACH_PART(job, by->all->rows, BY_JOB) {
+    FOR_EACH_PART(job, all->rows, BY_JOB) {
         const machine *first = NULL;
         FOR_EACH_PART(own, job, BY_MACHINE) {
-            const machine *on = machine_of(by->all, own.begin);
+            const machine *on = machine_of(all, own.begin);
             if (!machine_best(on, job.begin, ONE_THREAD) &&
                 !machine_best(on, job.begin, ALL_THREADS))
                 continue;
@@ -123,12 +107,11 @@ static const machine *base_machine(const ranking *by) {
 }
 
 void ranking_findings(document *doc, const catalog *all) {
-    ranking by = ranking_of(all);
-    bool is_ranked = regime_finding(doc, &by, IN_DRAM);
-    is_ranked |= regime_finding(doc, &by, IN_CACHE);
+    bool is_ranked = regime_finding(doc, all, IN_DRAM);
+    is_ranked |= regime_finding(doc, all, IN_CACHE);
     if (is_ranked) return;
     document_write(doc, BLOCK_FINDING, "%s",
-                   base_machine(&by)
+                   base_machine(all)
                        ? "No two machines ran the main rule in DRAM, or on one thread in L1 or L2. "
                          "The table below compares the jobs that they share."
                        : "The machines have no job in common, so they are not ranked.");
@@ -139,8 +122,7 @@ static short_text lead_text(estimate lead, bool is_base) {
 }
 
 void ranking_table(document *doc, const catalog *all) {
-    ranking by = ranking_of(all);
-    const machine *base = base_machine(&by);
+    const machine *base = base_machine(all);
     if (!base) return;
     document_write(
         doc, BLOCK_PARAGRAPH,
@@ -151,15 +133,13 @@ void ranking_table(document *doc, const catalog *all) {
     TABLE_ROW(&grid, ROW_HEAD, "", "large models,", "in cache,", "all jobs,", "all jobs,", "");
     TABLE_ROW(&grid, ROW_HEAD, "", "all threads", "one thread", "all threads", "one thread",
               "jobs");
-    const result_row *base_rows[REGIMES] = {row_of(&by, base, IN_DRAM),
-                                            row_of(&by, base, IN_CACHE)};
     FOR_EACH_MACHINE(on, all) {
         if (on->row->emulated) continue;
         TABLE_ROW(&grid, ROW_BODY, machine_numbered(on).text);
         for (regime where = 0; where < REGIMES; where++)
             TABLE_ADD(
                 &grid,
-                lead_text(lead_of(row_of(&by, on, where), base_rows[where]), on == base).text);
+                lead_text(lead_of(on->headline[where], base->headline[where]), on == base).text);
         size_t jobs = 0;
         for (thread_choice threads = THREAD_CHOICES; threads-- > 0;) {
             shared_work both = compare_all_jobs(on, base, threads);
@@ -169,5 +149,5 @@ void ranking_table(document *doc, const catalog *all) {
         TABLE_ADD(&grid, text_count(jobs, NULL).text);
     }
     document_table(doc, &grid);
-    explanation_table(doc, all, base, by.shared_jobs);
+    explanation_table(doc, all, base);
 }

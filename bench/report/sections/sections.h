@@ -7,6 +7,9 @@
 #include "render/document.h"
 #include "workload.h"
 
+/* Threads are enough when they reach this share of the most that any number does. */
+enum { ENOUGH_PERCENT = 95 };
+
 /* outline.c: all of them, in order. `model` is the one to extrapolate to, or NULL. */
 void outline_write(document *doc, const catalog *all, const workload *model);
 
@@ -30,8 +33,7 @@ void comparison_csv_write(FILE *out, const catalog *all);
  */
 short_text explanation_of(const catalog *all, regime where, const result_row *a,
                           const result_row *b);
-void explanation_table(document *doc, const catalog *all, const machine *base,
-                       const result_row *const *shared_jobs);
+void explanation_table(document *doc, const catalog *all, const machine *base);
 
 /* scoreboard.c */
 void scoreboard_section(document *doc, const catalog *all);

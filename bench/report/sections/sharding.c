@@ -17,23 +17,18 @@ typedef struct {
     double ratio;        /* its time over the median of the others'; 1 if it is alone */
 } slowest_host;
 
-static int compare_hosts(const void *left, const void *right) {
-    const result_host *a = left, *b = right;
-    return (a->ns_per_param > b->ns_per_param) - (a->ns_per_param < b->ns_per_param);
-}
-
 static slowest_host find_slowest(const result_row *row) {
     const char *cell = row->host_ns_per_param;
-    result_host *hosts = cli_allocate(strlen(cell) / strlen("rank=1") + 1, sizeof *hosts);
+    double *others = cli_allocate(strlen(cell) / strlen("rank=1"), sizeof *others), longest = 0;
     slowest_host slowest = {.ratio = 1};
-    while (result_next_host(&cell, &hosts[slowest.hosts])) slowest.hosts++;
-    if (slowest.hosts > 1) {
-        size_t others = slowest.hosts - 1;
-        qsort(hosts, slowest.hosts, sizeof *hosts, compare_hosts);
-        slowest.first_rank = hosts[others].first_rank;
-        slowest.ratio = hosts[others].ns_per_param / hosts[others / 2].ns_per_param;
+    for (result_host host; result_next_host(&cell, &host); slowest.hosts++) {
+        if (slowest.hosts) others[slowest.hosts - 1] = fmin(longest, host.ns_per_param);
+        if (host.ns_per_param >= longest) slowest.first_rank = host.first_rank;
+        longest = fmax(longest, host.ns_per_param);
     }
-    free(hosts);
+    if (slowest.hosts > 1)
+        slowest.ratio = longest / statistics_median(others, slowest.hosts - 1).value;
+    free(others);
     return slowest;
 }
 

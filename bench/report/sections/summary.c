@@ -1,5 +1,4 @@
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "results/scores.h"
@@ -29,8 +28,8 @@ static void cache_finding(document *doc, const machine *on, const result_row *ro
 }
 
 void summary_findings(document *doc, const catalog *all, const machine *on) {
-    const result_row *large = headline_row(on, all->main_spec, IN_DRAM, NULL);
-    const result_row *small = headline_row(on, all->main_spec, IN_CACHE, NULL);
+    const result_row *large = headline_own_row(on, all->main_spec, IN_DRAM);
+    const result_row *small = headline_own_row(on, all->main_spec, IN_CACHE);
     short_text scores = scores_sentence(on->rows, on->best_variant);
     if (*scores.text && all->timed_machines == 1)
         document_write(doc, BLOCK_FINDING, "%s", scores.text);
@@ -45,34 +44,12 @@ void summary_findings(document *doc, const catalog *all, const machine *on) {
     if (small) cache_finding(doc, on, small);
 }
 
-typedef struct {
-    timing time;
-    mean gb_per_s, limit_fraction, over_scalar;
-    const char *limit; /* of the largest size */
-} means;
-
-static means means_in(scope where, const machine *on, thread_choice threads) {
-    means found = {.limit = ""};
-    size_t count = 0;
-    const result_row **rows = scope_best(where, on, threads, &count);
-    for (size_t i = 0; i < count; i++) {
-        const result_row *row = rows[i];
-        timing_add(&found.time, row);
-        mean_add(&found.gb_per_s, row->gb_per_s);
-        mean_add(&found.limit_fraction, figures_bound(row).fraction);
-        found.limit = figures_bound(row).name;
-        mean_add(&found.over_scalar, figures_over_variant(on->rows, row, "scalar").speedup.value);
-    }
-    free(rows);
-    return found;
-}
-
 static short_text limit_text(means found) {
     return text_format("%s %s", text_percent(mean_value(found.limit_fraction)).text, found.limit);
 }
 
 static void add_line(table *grid, scope where, const machine *on) {
-    means one = means_in(where, on, ONE_THREAD), most = means_in(where, on, ALL_THREADS);
+    means one = scope_means(where, on, ONE_THREAD), most = scope_means(where, on, ALL_THREADS);
     if (!one.time.ns.count && !most.time.ns.count) return;
     TABLE_ROW(grid, ROW_BODY, scope_name(where).text, timing_text(one.time).text,
               text_times(mean_value(one.over_scalar)).text, limit_text(one).text);

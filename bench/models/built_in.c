@@ -1,12 +1,8 @@
 #include "built_in.h"
 
-#include "cli.h"
+#include <strings.h>
 
-static void add_tensor(shape_list *model, uint64_t count) {
-    model->counts = cli_reallocate(model->counts, model->tensor_count + 1, sizeof count);
-    model->counts[model->tensor_count++] = count;
-    model->params += count;
-}
+static void add_tensor(shape_list *model, uint64_t count) { shapes_add(model, count, 1); }
 
 static void add_linear(shape_list *model, uint64_t in, uint64_t out) {
     add_tensor(model, in * out);
@@ -104,23 +100,20 @@ static void build_llama_8b(shape_list *model) {
     add_tensor(model, LLAMA_TOKENS * width);
 }
 
-static const struct {
-    const char *name;
-    void (*build)(shape_list *model);
-} models[] = {{"mlp", build_mlp},
-              {"resnet20", build_resnet20},
-              {"resnet50", build_resnet50},
-              {"gpt2", build_gpt2},
-              {"bert-base", build_bert_base},
-              {"llama-3.2-1b", build_llama_1b},
-              {"llama-3-8b", build_llama_8b}};
+static const built_in models[] = {{"mlp", build_mlp},
+                                  {"resnet20", build_resnet20},
+                                  {"resnet50", build_resnet50},
+                                  {"gpt2", build_gpt2},
+                                  {"bert-base", build_bert_base},
+                                  {"llama-3.2-1b", build_llama_1b},
+                                  {"llama-3-8b", build_llama_8b}};
 
 const char *built_in_name(size_t index) {
     return index < sizeof models / sizeof *models ? models[index].name : NULL;
 }
 
-shape_list built_in_shapes(size_t index) {
-    shape_list model = {0};
-    models[index].build(&model);
-    return model;
+const built_in *built_in_find(const char *name) {
+    for (size_t i = 0; built_in_name(i); i++)
+        if (strcasecmp(name, models[i].name) == 0) return &models[i];
+    return NULL;
 }

@@ -10,7 +10,12 @@ enum { BUILT_IN_DEFAULTS = 4 };
 /* NULL past the last one. */
 const char *built_in_name(size_t index);
 
-/* The caller frees its counts. */
-shape_list built_in_shapes(size_t index);
+/* The model of this name, in any letter case; or NULL. */
+typedef struct {
+    const char *name;
+    void (*build)(shape_list *model);
+} built_in;
+
+const built_in *built_in_find(const char *name);
 
 #endif

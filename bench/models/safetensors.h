@@ -5,21 +5,21 @@
 #include <jansson.h>
 
 #include "shapes.h"
+#include "text.h"
 
 enum { SAFETENSORS_MAX_HEADER_BYTES = 100 * 1000 * 1000 }; /* as in the format's own library */
 
 bool safetensors_is_named(const char *path);
 
-/* Start from all zeros, and end with safetensors_free. */
+/* Start from all zeros. The caller frees the counts, and calls json_decref on `seen`. */
 typedef struct {
-    shape_list shapes;         /* its `error` has the cause of a failure */
-    size_t capacity, left_out; /* tensors of integers, which no optimizer steps */
+    shape_list shapes;
+    size_t left_out; /* tensors of integers, which no optimizer steps */
     json_t *seen;
 } safetensors_reader;
 
-/* Adds one file's tensors. Prints nothing. */
-bool safetensors_read(safetensors_reader *reader, FILE *in);
-void safetensors_free(safetensors_reader *reader);
+/* Adds one file's tensors. Returns why it can't, or "". */
+short_text safetensors_read(safetensors_reader *reader, FILE *in);
 
 /* Of one file, or of the shards in a folder. Exits on bad input. The caller frees the counts. */
 shape_list safetensors_load(const char *path, bool is_folder);

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "cli.h"
+
 #define DIGITS "0123456789"
 #define SPACES " \t"
 #define PUNCTUATION SPACES ",;:|\"'"
@@ -85,12 +87,16 @@ static bool skip_remark(const char **at) {
     return false;
 }
 
-static fault append(shape_list *list, uint64_t count, uint64_t repeats) {
+fault shapes_add(shape_list *list, uint64_t count, uint64_t repeats) {
     if (count == 0) return NULL;
     if (repeats > SHAPES_MAX_TENSORS - list->tensor_count) return "more than a million tensors";
     if (repeats > (SHAPES_MAX_PARAMS - list->params) / count) return "more than 2^44 parameters";
     list->params += count * repeats;
-    for (; repeats > 0; repeats--) list->counts[list->tensor_count++] = count;
+    for (; repeats > 0; repeats--) {
+        list->counts =
+            cli_make_room(list->counts, list->tensor_count, &list->capacity, sizeof count);
+        list->counts[list->tensor_count++] = count;
+    }
     return NULL;
 }
 
@@ -122,7 +128,7 @@ static fault read_tensor(shape_list *list, char *line) {
         at += strspn(at, PUNCTUATION);
         if ((why = read_factor(&at, &repeats))) return why;
     }
-    if (at[strspn(at, PUNCTUATION)] == '\0') return append(list, count, repeats);
+    if (at[strspn(at, PUNCTUATION)] == '\0') return shapes_add(list, count, repeats);
     return "more follows the shape (write it like 50257x768, with no thousands marks or counts)";
 }
 
@@ -141,9 +147,8 @@ static fault read_line(FILE *in, char line[SHAPES_MAX_LINE_BYTES]) {
 }
 
 bool shapes_read(FILE *in, shape_list *list) {
-    /* Only the pages that get used take memory. */
-    *list = (shape_list){.counts = malloc(SHAPES_MAX_TENSORS * sizeof *list->counts)};
-    fault why = list->counts ? NULL : "out of memory";
+    *list = (shape_list){0};
+    fault why = NULL;
     char line[SHAPES_MAX_LINE_BYTES] = "";
     while (!why && !feof(in)) {
         why =
@@ -151,8 +156,6 @@ bool shapes_read(FILE *in, shape_list *list) {
         if (!why) why = read_tensor(list, line);
     }
     if (!why && list->tensor_count == 0) why = "no tensors: give one a line, such as 64x3x7x7";
-    /* The file's control characters would drive a terminal. */
-    for (char *c = line; *c; c++) *c = (char)(iscntrl((unsigned char)*c) ? ' ' : *c);
     if (why) snprintf(list->error, sizeof list->error, *line ? "%s: \"%.100s\"" : "%s", why, line);
     return !why;
 }

@@ -29,16 +29,7 @@ static workload model_of(shape_list list, const char *label) {
     return model;
 }
 
-/* The index of a built-in model, in any letter case; or the one past the last. */
-static size_t find_built_in(const char *name) {
-    size_t index = 0;
-    while (built_in_name(index) && strcasecmp(name, built_in_name(index)) != 0) index++;
-    return index;
-}
-
-bool workload_exists(const char *name) {
-    return built_in_name(find_built_in(name)) || access(name, F_OK) == 0;
-}
+bool workload_exists(const char *name) { return built_in_find(name) || access(name, F_OK) == 0; }
 
 /* The last name in the path, unless its rows would then pass for those of a built-in workload. Most
  * models' files have one and the same name, so there the folder's is taken. */
@@ -50,13 +41,17 @@ static short_text label_of(const char *path, bool is_folder) {
              (int)(is_folder ? strlen(path) : (size_t)(name - path)), path);
     if (takes_folder && realpath(is_folder || slash ? folder : ".", whole) && whole[1])
         name = strrchr(whole, '/') + 1;
-    bool is_taken = strcasecmp(name, "flat") == 0 || built_in_name(find_built_in(name));
+    bool is_taken = strcasecmp(name, "flat") == 0 || built_in_find(name);
     return text_format("%s%s", is_taken ? "./" : "", name);
 }
 
 workload workload_model(const char *option, const char *name) {
-    size_t index = find_built_in(name);
-    if (built_in_name(index)) return model_of(built_in_shapes(index), built_in_name(index));
+    shape_list list = {0};
+    const built_in *known = built_in_find(name);
+    if (known) {
+        known->build(&list);
+        return model_of(list, known->name);
+    }
 
     struct stat status;
     FILE *in = fopen(name, "r");
@@ -67,7 +62,6 @@ workload workload_model(const char *option, const char *name) {
         cli_exit(CLI_BAD_INPUT, "%s %s is neither a model (%s) nor a file: %s", option, name,
                  names.text, cause);
     }
-    shape_list list;
     bool is_folder = S_ISDIR(status.st_mode);
     if (is_folder || safetensors_is_named(name))
         list = safetensors_load(name, is_folder);

@@ -27,23 +27,14 @@ static double cache_bytes(const result_row *row, memory_level level) {
                                         : row->l3_bytes);
 }
 
-static double last_cache_bytes(const result_row *row) {
-    return fmax(cache_bytes(row, LEVEL_L2), cache_bytes(row, LEVEL_L3));
-}
-
 /* Rows are alike if the same threads of the same run made them. */
-static int compare_threads(const result_row *a, const result_row *b) {
-    const uint64_t keys[][2] = {{a->machine_index, b->machine_index},
-                                {a->ranks, b->ranks},
-                                {a->threads_used, b->threads_used}};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
-        if (keys[i][0] != keys[i][1]) return keys[i][0] < keys[i][1] ? -1 : 1;
-    int order = row_compare_runs(a, b);
+static int compare_threads(const void *left, const void *right) {
+    const result_row *a = *(result_row *const *)left, *b = *(result_row *const *)right;
+    int order = compare_counts(a->machine_index, b->machine_index);
+    if (!order) order = compare_counts(a->ranks, b->ranks);
+    if (!order) order = compare_counts(a->threads_used, b->threads_used);
+    if (!order) order = row_compare_runs(a, b);
     return order ? order : strcmp(a->pin, b->pin);
-}
-
-static int compare_pointers(const void *a, const void *b) {
-    return compare_threads(*(result_row *const *)a, *(result_row *const *)b);
 }
 
 /* The median among the rows of a level with a working set above `least_bytes`; NaN if none. */
@@ -63,8 +54,8 @@ static double typical_speed(result_row **rows, size_t count, memory_level level,
 static void confirm_alike_rows(result_row **rows, size_t count) {
     double largest = 0, speeds[LEVELS];
     for (size_t i = 0; i < count; i++) largest = fmax(largest, working_set(rows[i]));
-    bool reaches_dram =
-        largest >= fmax(caches_to_be_sure * last_cache_bytes(*rows), bytes_to_be_sure);
+    double last_cache = fmax(cache_bytes(*rows, LEVEL_L2), cache_bytes(*rows, LEVEL_L3));
+    bool reaches_dram = largest >= fmax(caches_to_be_sure * last_cache, bytes_to_be_sure);
     for (memory_level level = 0; level < LEVEL_DRAM; level++)
         speeds[level] = typical_speed(rows, count, level, 0);
     /* The very largest rows are few and may have been lucky; the next ones may still be in a cache.
@@ -98,9 +89,9 @@ void levels_confirm(result_row *rows, size_t count, bool only_format_1) {
         if (!row->cold && !row->emulated && row->level != LEVEL_BETWEEN &&
             (!only_format_1 || row->format == 1))
             judged[total++] = row;
-    qsort(judged, total, sizeof(result_row *), compare_pointers);
+    qsort(judged, total, sizeof(result_row *), compare_threads);
     for (size_t first = 0, end = 0; first < total; first = end) {
-        while (end < total && compare_threads(judged[first], judged[end]) == 0) end++;
+        while (end < total && compare_threads(&judged[first], &judged[end]) == 0) end++;
         confirm_alike_rows(judged + first, end - first);
     }
     free(judged);

@@ -30,7 +30,7 @@ static bool read_header(loader *load) {
         bool has_numbers = column->type != RESULT_TEXT && column->type != RESULT_LEVEL;
         if (!csv_reader_column(load->reader, column->name, has_numbers, &load->cell_of[i]))
             return false;
-        if (column->required && load->cell_of[i] == SIZE_MAX)
+        if (i < RESULT_REQUIRED_COLUMNS && load->cell_of[i] == SIZE_MAX)
             return csv_reader_fail(load->reader, "no column \"%s\"", column->name);
     }
     return true;
@@ -42,8 +42,7 @@ static void respell(const result_row *row, const char *const *field, char *text)
                   field == &row->arch || field == &row->checksum || field == &row->limit;
     for (gradstep_variant i = 0; field == &row->variant && gradstep_variant_name(i); i++)
         is_own |= strcasecmp(text, gradstep_variant_name(i)) == 0;
-    for (size_t i = 0; field == &row->workload && built_in_name(i); i++)
-        is_own |= strcasecmp(text, built_in_name(i)) == 0;
+    is_own |= field == &row->workload && built_in_find(text);
     for (; *text; text++) {
         if (is_own) *text = (char)tolower((unsigned char)*text);
         if (iscntrl((unsigned char)*text)) *text = ' ';
@@ -77,7 +76,7 @@ static bool read_level(loader *load, const char *cell, memory_level *level) {
 static bool read_count(loader *load, size_t i, const char *cell, uint64_t *field) {
     const result_column *column = &result_columns[i];
     double value = 0;
-    if (!*cell && column->required)
+    if (!*cell && i < RESULT_REQUIRED_COLUMNS)
         return csv_reader_fail(load->reader, "%s is empty", column->name);
     /* Through a double, since spreadsheets save large counts as 1.37439E+11. */
     if (*cell && !csv_reader_number(load->reader, load->cell_of[i], column->name, &value))

@@ -12,74 +12,71 @@ enum { SIGNIFICANT_DIGITS = 6 };
 
 const char *const level_names[] = {"L1", "L2", "L3", "DRAM", "between", NULL};
 
-#define FIELD(name) #name, offsetof(result_row, name)
+#define TYPE_OF(field)                                                                             \
+    _Generic(field, const char *: RESULT_TEXT, uint64_t: RESULT_COUNT, double: RESULT_NUMBER, bool: RESULT_FLAG, memory_level: RESULT_LEVEL)
+#define FIELD(name) #name, offsetof(result_row, name), TYPE_OF((result_row){0}.name)
 
 /* Later releases append columns, and never require them, so that stored files stay readable. */
 const result_column result_columns[RESULT_COLUMNS] = {
-    {FIELD(format), RESULT_COUNT, true},
-    {FIELD(machine), RESULT_TEXT, true},
-    {FIELD(cpu), RESULT_TEXT, true},
-    {FIELD(arch), RESULT_TEXT, true},
-    {FIELD(emulated), RESULT_FLAG, true},
-    {FIELD(cores), RESULT_COUNT, true},
-    {FIELD(numa_nodes), RESULT_COUNT, true},
-    {FIELD(memory_bytes), RESULT_COUNT, true},
-    {FIELD(rule), RESULT_TEXT, true},
-    {FIELD(options), RESULT_TEXT, true},
-    {FIELD(variant), RESULT_TEXT, true},
-    {FIELD(threads), RESULT_COUNT, true},
-    {FIELD(threads_used), RESULT_COUNT, true},
-    {FIELD(ranks), RESULT_COUNT, true},
-    {FIELD(pin), RESULT_TEXT, true},
-    {FIELD(cold), RESULT_FLAG, true},
-    {FIELD(workload), RESULT_TEXT, true},
-    {FIELD(params), RESULT_COUNT, true},
-    {FIELD(bytes_per_param), RESULT_NUMBER, true},
-    {FIELD(level), RESULT_LEVEL, true},
-    {FIELD(ns_per_param), RESULT_NUMBER, true},
-    {FIELD(ns_low), RESULT_NUMBER, true},
-    {FIELD(ns_high), RESULT_NUMBER, true},
-    {FIELD(gb_per_s), RESULT_NUMBER, true},
-    {FIELD(ceiling_fraction), RESULT_NUMBER, true},
-    {FIELD(checksum), RESULT_TEXT, true},
-    {FIELD(working_set_bytes), RESULT_COUNT, false},
-    {FIELD(repetitions), RESULT_COUNT, false},
-    {FIELD(l1_bytes), RESULT_COUNT, false},
-    {FIELD(l2_bytes), RESULT_COUNT, false},
-    {FIELD(l3_bytes), RESULT_COUNT, false},
-    {FIELD(page_bytes), RESULT_COUNT, false},
-    {FIELD(core_kind), RESULT_TEXT, false},
-    {FIELD(host_ns_per_param), RESULT_TEXT, false},
-    {FIELD(date), RESULT_TEXT, false},
-    {FIELD(version), RESULT_TEXT, false},
-    {FIELD(compiler), RESULT_TEXT, false},
-    {FIELD(run), RESULT_TEXT, false},
-    {FIELD(relative_times), RESULT_TEXT, false},
-    {FIELD(preempted), RESULT_COUNT, false},
-    {FIELD(extended), RESULT_FLAG, false},
-    {FIELD(microarchitecture), RESULT_TEXT, false},
-    {FIELD(cpu_family), RESULT_TEXT, false},
-    {FIELD(cpu_model), RESULT_TEXT, false},
-    {FIELD(cpu_stepping), RESULT_TEXT, false},
-    {FIELD(cpu_implementer), RESULT_TEXT, false},
-    {FIELD(cpu_part), RESULT_TEXT, false},
-    {FIELD(ghz), RESULT_NUMBER, false},
-    {FIELD(cycles_per_param), RESULT_NUMBER, false},
-    {FIELD(step_seconds), RESULT_NUMBER, false},
-    {FIELD(limit), RESULT_TEXT, false},
-    {FIELD(limit_fraction), RESULT_NUMBER, false},
-    {FIELD(fma_cycles), RESULT_NUMBER, false},
-    {FIELD(root_cycles), RESULT_NUMBER, false},
-    {FIELD(quotient_cycles), RESULT_NUMBER, false},
-    {FIELD(ceiling_low), RESULT_NUMBER, false},
-    {FIELD(ceiling_high), RESULT_NUMBER, false},
-    {FIELD(arithmetic), RESULT_COUNT, false},
-    {FIELD(loop), RESULT_TEXT, false},
-};
-
-struct kept_text {
-    struct kept_text *next;
-    char text[];
+    {FIELD(format)},
+    {FIELD(machine)},
+    {FIELD(cpu)},
+    {FIELD(arch)},
+    {FIELD(emulated)},
+    {FIELD(cores)},
+    {FIELD(numa_nodes)},
+    {FIELD(memory_bytes)},
+    {FIELD(rule)},
+    {FIELD(options)},
+    {FIELD(variant)},
+    {FIELD(threads)},
+    {FIELD(threads_used)},
+    {FIELD(ranks)},
+    {FIELD(pin)},
+    {FIELD(cold)},
+    {FIELD(workload)},
+    {FIELD(params)},
+    {FIELD(bytes_per_param)},
+    {FIELD(level)},
+    {FIELD(ns_per_param)},
+    {FIELD(ns_low)},
+    {FIELD(ns_high)},
+    {FIELD(gb_per_s)},
+    {FIELD(ceiling_fraction)},
+    {FIELD(checksum)},
+    {FIELD(working_set_bytes)},
+    {FIELD(repetitions)},
+    {FIELD(l1_bytes)},
+    {FIELD(l2_bytes)},
+    {FIELD(l3_bytes)},
+    {FIELD(page_bytes)},
+    {FIELD(core_kind)},
+    {FIELD(host_ns_per_param)},
+    {FIELD(date)},
+    {FIELD(version)},
+    {FIELD(compiler)},
+    {FIELD(run)},
+    {FIELD(relative_times)},
+    {FIELD(preempted)},
+    {FIELD(extended)},
+    {FIELD(microarchitecture)},
+    {FIELD(cpu_family)},
+    {FIELD(cpu_model)},
+    {FIELD(cpu_stepping)},
+    {FIELD(cpu_implementer)},
+    {FIELD(cpu_part)},
+    {FIELD(ghz)},
+    {FIELD(cycles_per_param)},
+    {FIELD(step_seconds)},
+    {FIELD(limit)},
+    {FIELD(limit_fraction)},
+    {FIELD(fma_cycles)},
+    {FIELD(root_cycles)},
+    {FIELD(quotient_cycles)},
+    {FIELD(ceiling_low)},
+    {FIELD(ceiling_high)},
+    {FIELD(arithmetic)},
+    {FIELD(loop)},
 };
 
 void results_add(result_set *set, result_row row) {
@@ -90,17 +87,13 @@ void results_add(result_set *set, result_row row) {
 }
 
 char *results_keep(result_set *set, const char *text) {
-    struct kept_text *kept = cli_allocate(1, sizeof *kept + strlen(text) + 1);
-    kept->next = set->texts;
-    set->texts = kept;
-    return memcpy(kept->text, text, strlen(text) + 1);
+    set->texts = cli_make_room(set->texts, set->text_count, &set->text_capacity, sizeof(char *));
+    return set->texts[set->text_count++] = cli_copy(text);
 }
 
 void results_free(result_set *set) {
-    for (struct kept_text *kept = set->texts, *next; kept; kept = next) {
-        next = kept->next;
-        free(kept);
-    }
+    for (size_t i = 0; i < set->text_count; i++) free(set->texts[i]);
+    free(set->texts);
     free(set->rows);
     *set = (result_set){0};
 }

@@ -71,8 +71,8 @@ typedef struct {
 /* Rows, with the text that they point to. Start from all zeros. */
 typedef struct {
     result_row *rows;
-    size_t count, capacity, tables;
-    struct kept_text *texts;
+    char **texts;
+    size_t count, capacity, text_count, text_capacity, tables;
 } result_set;
 
 void results_add(result_set *set, result_row row);
@@ -112,10 +112,10 @@ typedef struct {
     const char *name;
     size_t offset;
     result_type type;
-    bool required; /* a file must have this column */
 } result_column;
 
-enum { RESULT_COLUMNS = 59 };
+/* A file must have the first columns, up to `checksum`. */
+enum { RESULT_COLUMNS = 59, RESULT_REQUIRED_COLUMNS = 26 };
 extern const result_column result_columns[RESULT_COLUMNS];
 
 /* A failed write shows in the stream's error flag. */

@@ -6,8 +6,6 @@
 
 #include "cli.h"
 
-static int compare_counts(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
-
 static int compare_names(const char *a, const char *b) { return a == b ? 0 : strcasecmp(a, b); }
 
 int row_compare_runs(const result_row *a, const result_row *b) {

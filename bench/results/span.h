@@ -16,6 +16,8 @@ typedef struct {
     const result_row *begin, *end;
 } row_span;
 
+static inline int compare_counts(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
+
 int row_compare(const result_row *a, const result_row *b, row_key key);
 
 /* Below 0 if the run of `a` is the newer one; 0 if it is the same. For rows of one machine. */

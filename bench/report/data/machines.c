@@ -11,11 +11,10 @@ static uint64_t cores_used(const result_row *row) { return row->threads_used * r
 /* Rows of one table that agree in all that describes a run. */
 static int compare_runs(const void *left, const void *right) {
     const result_row *a = left, *b = right;
-    const uint64_t counts[][2] = {
-        {a->table_index, b->table_index}, {a->cores, b->cores}, {a->emulated, b->emulated}};
-    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
-        if (counts[i][0] != counts[i][1]) return counts[i][0] < counts[i][1] ? -1 : 1;
-    int order = row_compare_runs(b, a);
+    int order = compare_counts(a->table_index, b->table_index);
+    if (!order) order = compare_counts(a->cores, b->cores);
+    if (!order) order = a->emulated - b->emulated;
+    if (!order) order = row_compare_runs(b, a);
     if (!order) order = strcasecmp(a->machine, b->machine);
     if (!order) order = strcasecmp(a->cpu, b->cpu);
     return order ? order : strcmp(a->arch, b->arch);

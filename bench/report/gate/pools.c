@@ -37,8 +37,6 @@ static const unsigned poolings[] = {0,
 
 static unsigned sorted_by; /* qsort passes no context */
 
-static int compare_counts(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
-
 static int compare_pools(const change *left, const change *right, unsigned by) {
     const result_row *a = left->old, *b = right->old;
     int order = compare_counts(a->machine_index, b->machine_index);

@@ -1,9 +1,10 @@
-#include "csv_number.h"
-
+/* Numbers as spreadsheets write them: either decimal mark, with the other between thousands. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "csv_reader.h"
 
 enum { NUMBER_BYTES = 400 }; /* room for the largest double written out in full */
 

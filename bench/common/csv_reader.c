@@ -10,7 +10,6 @@
 #include <string.h>
 
 #include "cli.h"
-#include "csv_number.h"
 
 /* Commas last, since they also stand inside numbers. */
 static const char separators[] = "\t;|,";

@@ -58,4 +58,15 @@ bool csv_reader_fail(csv_reader *reader, const char *format, ...)
 /* After a failure: "NAME:LINE: cause". */
 const char *csv_reader_error(const csv_reader *reader);
 
+/* csv_number.c: numbers as spreadsheets write them. */
+
+/* The cell's value when `decimal_mark` is '.' or ','; NaN unless it is a finite number. */
+double csv_number(const char *cell, char decimal_mark);
+
+/* Whether it is one with either mark. */
+bool csv_is_number(const char *cell);
+
+/* Whether the cell stands for a missing or infinite value, as programs write those. */
+bool csv_is_gap(const char *cell);
+
 #endif

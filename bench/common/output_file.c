@@ -66,23 +66,16 @@ static mode_t permissions_for(const char *target) {
     return 0666 & ~mask;
 }
 
-static bool write_all(int descriptor, const char *contents, size_t bytes) {
-    for (size_t done = 0; done < bytes;) {
-        ssize_t written = write(descriptor, contents + done, bytes - done);
-        if (written < 0) return false;
-        done += (size_t)written;
-    }
-    return fsync(descriptor) == 0;
-}
-
 static bool replace_target(const output_file *file) {
     char name[PATH_MAX];
     int descriptor = create_beside(file->target, name);
-    if (descriptor < 0) return refuse(file);
+    FILE *out = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (!out) return refuse(file);
     /* Some file systems have no permissions to set. */
     (void)fchmod(descriptor, permissions_for(file->target));
-    bool written = write_all(descriptor, file->contents, file->bytes);
-    if (close(descriptor) == 0 && written && rename(name, file->target) == 0) return true;
+    fwrite(file->contents, 1, file->bytes, out);
+    bool written = cli_flush(out) && fsync(descriptor) == 0;
+    if (fclose(out) == 0 && written && rename(name, file->target) == 0) return true;
     refuse(file);
     unlink(name);
     return false;

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 enum { LONGEST_LIST = 100 };
 
@@ -35,6 +36,13 @@ void text_list_add(short_text *list, const char *item) {
     if (strstr(text_format(", %s, ", list->text).text, text_format(", %s, ", item).text)) return;
     *list =
         text_format("%s%s%s", list->text, bytes ? ", " : "", bytes > LONGEST_LIST ? "..." : item);
+}
+
+size_t text_set_add(const char **names, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(names[i], name) == 0) return count;
+    names[count] = name;
+    return count + 1;
 }
 
 static const char *skip_characters(const char *text, size_t count) {

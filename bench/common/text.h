@@ -18,6 +18,10 @@ short_text text_format(const char *format, ...) __attribute__((format(printf, 1,
 void text_list_add(short_text *list, const char *item);
 bool text_list_is_full(const short_text *list);
 
+/* Adds a name to the `count` in an array, unless it is there in any letter case. Returns the new
+ * count. */
+size_t text_set_add(const char **names, size_t count, const char *name);
+
 /* At most `characters` long, with the middle left out if need be. */
 short_text text_shortened(const char *text, size_t characters);
 

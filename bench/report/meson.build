@@ -3,7 +3,6 @@ installed_results = get_option('prefix') / get_option('datadir') / 'gradstep/res
 gradstep_report = executable(
   'gradstep-report',
   'data/catalog.c',
-  'data/hardware.c',
   'data/headline.c',
   'data/inputs.c',
   'data/machines.c',

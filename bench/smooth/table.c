@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "cli.h"
-#include "csv_number.h"
 #include "csv_writer.h"
 #include "smooth.h"
 #include "text.h"

@@ -7,7 +7,6 @@
 #include <strings.h>
 
 #include "cli.h"
-#include "csv_number.h"
 #include "csv_reader.h"
 
 /* With more different values than this, a column of digits is taken for a measurement. */

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "cli.h"
 #include "results/levels.h"
@@ -15,12 +14,10 @@ static void note_threads(machine *on, const result_row *row) {
 }
 
 static void note_peer(machine *on, const char *name) {
-    for (size_t i = 0; i < on->peer_count; i++)
-        if (strcasecmp(on->peers[i], name) == 0) return;
-    if (on->peer_count == MAX_PEERS)
+    on->peer_count = text_set_add(on->peers, on->peer_count, name);
+    if (on->peer_count > MAX_PEERS)
         cli_exit(CLI_BAD_INPUT, "%s has over %d peers; report on fewer at a time", on->label.text,
                  MAX_PEERS);
-    on->peers[on->peer_count++] = name;
 }
 
 /* Each machine gets a copy of its rows, so that a pass over one costs only its own. */

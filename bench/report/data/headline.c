@@ -1,9 +1,9 @@
-#include "data/headline.h"
-
+/* What the report leads with: one spec, and the two cases of it that stand for a machine. */
 #include <math.h>
 #include <string.h>
 
 #include "cli.h"
+#include "data/catalog.h"
 #include "results/scores.h"
 
 static bool is_plain_adam(const result_row *row) {

@@ -3,10 +3,31 @@
 #ifndef MACHINES_H
 #define MACHINES_H
 
-#include "data/hardware.h"
 #include "results/figures.h"
 
 enum { MAX_MACHINES = 1000, MAX_PEERS = 16 };
+
+/* What a run shows of its hardware. The likeliest to tell people something come first. */
+typedef enum {
+    FEATURE_MICROARCHITECTURE,
+    FEATURE_CPU,
+    FEATURE_ARCH,
+    FEATURE_CORES,
+    FEATURE_VARIANT, /* in format 1, which names no microarchitecture */
+    FEATURE_L3,
+    FEATURE_L2,
+    FEATURE_L1,
+    FEATURE_NUMBERS, /* family, model and stepping, or implementer and part */
+    FEATURES
+} hardware_feature;
+
+/* Each as people read it; "" where the run doesn't show it. */
+typedef struct {
+    char features[FEATURES][160];
+} hardware;
+
+/* The first feature from `from` on that both show, and in which they differ; or FEATURES. */
+hardware_feature hardware_difference(const hardware *a, const hardware *b, hardware_feature from);
 
 /* On all threads in DRAM, and on one thread in L1 or L2. */
 typedef enum { IN_DRAM, IN_CACHE, REGIMES } regime;
@@ -21,7 +42,7 @@ typedef struct {
     row_span rows;
     const char *best_variant;
     uint64_t all_threads; /* the most that it ran in one process, within its cores */
-    const char *peers[MAX_PEERS];
+    const char *peers[MAX_PEERS + 1];
     size_t peer_count;
     const result_row *headline[REGIMES]; /* what it is ranked by: the shared job if it ran that */
 } machine;

@@ -112,11 +112,6 @@ void document_table(document *doc, table *grid) {
     table_free(grid);
 }
 
-/* One failure is enough: without gnuplot, every plot would repeat the message. */
-bool document_wants_plots(const document *doc) {
-    return doc->kind != DOCUMENT_TERMINAL && !doc->plots_failed;
-}
-
 /* Both forms, of which the style sheet shows the one that suits the screen. */
 static bool write_page_picture(FILE *out, const chart_frame *frame, chart_drawer *draw,
                                const void *chart) {
@@ -141,7 +136,8 @@ static bool write_page_picture(FILE *out, const chart_frame *frame, chart_drawer
 
 void document_picture(document *doc, const chart_frame *frame, chart_drawer *draw,
                       const void *chart) {
-    if (!document_wants_plots(doc)) return;
+    /* One failure is enough: without gnuplot, every plot would repeat the message. */
+    if (doc->kind == DOCUMENT_TERMINAL || doc->plots_failed) return;
     doc->plot_count++;
     if (doc->kind == DOCUMENT_PAGE) {
         doc->plots_failed = !write_page_picture(doc->out, frame, draw, chart);

@@ -30,8 +30,6 @@ void document_end_details(document *doc);
 /* Shows the table, unless it has no body, and frees it. */
 void document_table(document *doc, table *grid);
 
-bool document_wants_plots(const document *doc);
-
 /* What stands around a picture. `file` has no folder or extension. */
 enum { MAX_PANELS = 4, ALL_PANELS = MAX_PANELS };
 typedef struct {

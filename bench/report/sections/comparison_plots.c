@@ -75,7 +75,6 @@ static void threads_plot(document *doc, const plotted *shown, const result_row *
 }
 
 void comparison_plots(document *doc, const catalog *all) {
-    if (!document_wants_plots(doc)) return;
     plotted shown = {.panels = catalog_has_threads(all) ? THREAD_CHOICES : 1,
                      .note = all->timed_machines > MAX_SERIES ? " Only the first twelve machines."
                                                               : ""};

@@ -3,7 +3,7 @@
 #ifndef SECTIONS_H
 #define SECTIONS_H
 
-#include "data/headline.h"
+#include "data/catalog.h"
 #include "render/document.h"
 #include "workload.h"
 

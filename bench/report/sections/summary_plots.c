@@ -1,5 +1,4 @@
 #include <math.h>
-#include <string.h>
 
 #include "render/charts.h"
 #include "sections/sections.h"
@@ -23,19 +22,6 @@ static void mark_levels(curves *chart, const machine *on, row_span sizes, thread
         *own = (band){own->from != 0 ? own->from : border, 4 * (double)row->params};
         last = row;
     }
-}
-
-/* The best variant comes first, so that it has the same colour on every machine. */
-static size_t list_variants(row_span sizes, const machine *on, const char **variants) {
-    size_t count = 0;
-    variants[count++] = on->best_variant;
-    FOR_EACH_ROW(row, sizes) {
-        size_t known = 0;
-        while (known < count && strcmp(variants[known], row->variant) != 0) known++;
-        if (known == count && count < MAX_SERIES && !row_is_peer(row))
-            variants[count++] = row->variant;
-    }
-    return count;
 }
 
 /* The curve of a variant; or from SERIES_LIMIT up, that of the limit that applies at each size. */
@@ -65,8 +51,12 @@ static void throughput_plot(document *doc, const catalog *all, const machine *on
              "ceiling."},
     };
     row_span sizes = sizes_of(on, all->main_spec);
-    const char *variants[MAX_SERIES];
-    size_t count = list_variants(sizes, on, variants);
+    /* The best variant comes first, so that it has the same colour on every machine. */
+    const char *variants[MAX_SERIES] = {on->best_variant};
+    size_t count = 1;
+    FOR_EACH_ROW(row, sizes)
+        if (count < MAX_SERIES && !row_is_peer(row))
+            count = text_set_add(variants, count, row->variant);
     for (thread_choice threads = ONE_THREAD; threads < THREAD_CHOICES && machine_has(on, threads);
          threads++) {
         chart.frame.panels[threads] = machine_threads_name(on, threads);
@@ -144,7 +134,6 @@ static void threads_plot(document *doc, const catalog *all, const machine *on) {
 }
 
 void summary_plots(document *doc, const catalog *all, const machine *on) {
-    if (!document_wants_plots(doc)) return;
     throughput_plot(doc, all, on);
     speedup_plot(doc, all, on);
     threads_plot(doc, all, on);

@@ -1,8 +1,8 @@
 #include "measure/check.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli.h"
 #include "machine/ranks.h"
@@ -141,7 +141,8 @@ static bool judge_sample(const script *test, const runner *own, const shared_buf
     return is_read;
 }
 
-static bool is_within(tally own, bounds allowed, const char *array, verdict *result) {
+/* "" if the errors are within the bounds. */
+static short_text excess(tally own, bounds allowed, const char *array) {
     double count = fmax(ranks_sum(own.count), 1);
     /* A few elements can all happen to change little. */
     const double least_change = 0.01;
@@ -152,41 +153,30 @@ static bool is_within(tally own, bounds allowed, const char *array, verdict *res
     double luck = 4 * allowed.rms / sqrt(count);
     bounds limit = {allowed.rms + luck, allowed.bias + luck};
     double worst_limit = 12 * allowed.rms;
-    if (rms <= limit.rms && bias <= limit.bias && worst <= worst_limit) return true;
-    snprintf(result->reason, sizeof result->reason,
-             "its %s from float64: RMS error %.2g (%.2g allowed), bias %.2g (%.2g), "
-             "worst element %.2g (%.2g)",
-             array, rms, limit.rms, bias, limit.bias, worst, worst_limit);
-    return false;
+    if (rms <= limit.rms && bias <= limit.bias && worst <= worst_limit) return (short_text){""};
+    return text_format("its %s from float64: RMS error %.2g (%.2g allowed), bias %.2g (%.2g), "
+                       "worst element %.2g (%.2g)",
+                       array, rms, limit.rms, bias, limit.bias, worst, worst_limit);
 }
 
-static bool holds(bool has_fault, const char *fault, verdict *result) {
-    if (!ranks_any(has_fault)) return true;
-    snprintf(result->reason, sizeof result->reason, "%s", fault);
-    return false;
-}
-
-static bool is_right(const script *test, const runner *own, const shared_buffers *buffers,
-                     verdict *result) {
-    findings found = {0};
-    bool is_read = judge_sample(test, own, buffers, &found);
-    return holds(!is_read, "it can't read out its average", result) &&
-
-           is_within(found.weights, test->allowed, "weights differ", result) &&
-           is_within(found.average, test->allowed, "average differs", result) &&
-           holds(found.has_wrong_copy, "its copy is not the weights rounded to nearest", result) &&
-           holds(found.has_left_grads, "it doesn't leave the gradients zero", result);
-}
-
-static bool take_steps(const script *test, const runner *own, const shared_buffers *buffers,
-                       verdict *result) {
+/* Takes the steps, and says what is wrong with them, or "". All ranks take the same branches. */
+static short_text find_fault(const script *test, const runner *own, const shared_buffers *buffers) {
     for (int i = 0; i < STEPS; i++) {
         inputs_fill_grads(buffers, &test->grads[i]);
         bool has_failed = own->who.calls->step(own->optimizer) != GRADSTEP_PLUGIN_OK;
-        if (!holds(has_failed, has_failed ? runner_error(own) : "on another rank", result))
-            return false;
+        if (ranks_any(has_failed))
+            return text_format("%s", has_failed ? runner_error(own) : "on another rank");
     }
-    return true;
+    findings found = {0};
+    if (ranks_any(!judge_sample(test, own, buffers, &found)))
+        return text_format("it can't read out its average");
+    short_text fault = excess(found.weights, test->allowed, "weights differ");
+    if (!*fault.text) fault = excess(found.average, test->allowed, "average differs");
+    if (*fault.text) return fault;
+    if (ranks_any(found.has_wrong_copy))
+        return text_format("its copy is not the weights rounded to nearest");
+    return text_format("%s", ranks_any(found.has_left_grads) ? "it doesn't leave the gradients zero"
+                                                             : "");
 }
 
 verdict check_contender(const contender *who, const gradstep_config *config,
@@ -197,12 +187,12 @@ verdict check_contender(const contender *who, const gradstep_config *config,
     inputs_fill_weights(buffers, &test->weights);
     runner own;
     verdict result = {.status = runner_start(&own, who, &test->config, buffers)};
-    if (result.status != GRADSTEP_PLUGIN_OK)
-        snprintf(result.reason, sizeof result.reason, "%s", runner_error(&own));
-    else if (take_steps(test, &own, buffers, &result) && is_right(test, &own, buffers, &result))
-        result.checksum = inputs_checksum(buffers);
-    else
-        result.status = GRADSTEP_PLUGIN_FAILED;
+    bool has_started = result.status == GRADSTEP_PLUGIN_OK;
+    short_text fault =
+        has_started ? find_fault(test, &own, buffers) : text_format("%s", runner_error(&own));
+    memcpy(result.reason, fault.text, sizeof result.reason);
+    if (!*fault.text) result.checksum = inputs_checksum(buffers);
+    if (*fault.text && has_started) result.status = GRADSTEP_PLUGIN_FAILED;
     runner_stop(&own);
     free(test);
     return result;

@@ -3,12 +3,11 @@
 #define CHECK_H
 
 #include "measure/runner.h"
-
-enum { CHECK_REASON_BYTES = 320 };
+#include "text.h"
 
 typedef struct {
     gradstep_plugin_status status; /* GRADSTEP_PLUGIN_FAILED for a wrong result too */
-    char reason[CHECK_REASON_BYTES];
+    char reason[sizeof(short_text)];
     uint64_t checksum; /* of the weights that it left */
 } verdict;
 

@@ -3,8 +3,8 @@
 #include <benchmark/benchmark.h>
 
 #include <cmath>
-#include <numeric>
 #include <sstream>
+#include <valarray>
 #include <vector>
 
 extern "C" {
@@ -14,21 +14,18 @@ extern "C" {
 namespace {
 
 using Run = benchmark::BenchmarkReporter::Run;
-using Values = std::vector<double>;
+using Values = std::valarray<double>;
 
-double average(const Values &values) {
-    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
+double average(const Values &values) { return values.sum() / static_cast<double>(values.size()); }
 
 double median(const Values &values) {
     Values sorted = values;
-    return statistics_median(sorted.data(), sorted.size()).value;
+    return statistics_median(&sorted[0], sorted.size()).value;
 }
 
 double deviation(const Values &values) {
-    double centre = average(values), squares = 0;
-    for (double value : values) squares += (value - centre) * (value - centre);
-    return std::sqrt(squares / static_cast<double>(values.size() - 1));
+    Values offsets = values - average(values);
+    return std::sqrt((offsets * offsets).sum() / static_cast<double>(values.size() - 1));
 }
 
 double variation(const Values &values) { return deviation(values) / average(values); }
@@ -50,17 +47,16 @@ std::vector<Run> runs_of(const json_case *one, int64_t family, bool only_aggrega
     run.per_family_instance_index = 0;
     run.repetitions = one->rounds;
     std::vector<Run> runs;
-    Values seconds, cpu, items, bytes;
+    Values seconds(one->rounds), cpu(one->rounds);
     run.iterations = static_cast<benchmark::IterationCount>(one->steps);
     for (uint32_t round = 0; round < one->rounds; round++) {
-        seconds.push_back(one->samples[round].seconds);
-        cpu.push_back(one->samples[round].cpu_seconds);
-        items.push_back(one->params / seconds.back());
-        bytes.push_back(one->bytes / seconds.back());
+        seconds[round] = one->samples[round].seconds;
+        cpu[round] = one->samples[round].cpu_seconds;
         run.repetition_index = round;
         if (!only_aggregates || one->rounds == 1)
-            runs.push_back(with_figures(run, static_cast<double>(one->steps), seconds.back(),
-                                        cpu.back(), items.back(), bytes.back()));
+            runs.push_back(with_figures(run, static_cast<double>(one->steps), seconds[round],
+                                        cpu[round], one->params / seconds[round],
+                                        one->bytes / seconds[round]));
     }
     if (one->rounds == 1) return runs;
 
@@ -72,7 +68,7 @@ std::vector<Run> runs_of(const json_case *one, int64_t family, bool only_aggrega
         run.aggregate_name = name;
         run.aggregate_unit = of == variation ? benchmark::kPercentage : benchmark::kTime;
         runs.push_back(with_figures(run, of == variation ? 1 : one->rounds, of(seconds), of(cpu),
-                                    of(items), of(bytes)));
+                                    of(one->params / seconds), of(one->bytes / seconds)));
     }
     return runs;
 }

@@ -9,29 +9,17 @@ enum { MOST_LINES = 64 }; /* beyond these, a sweep shows two of each rule's size
 typedef struct {
     row_span rows;
     const char *best_variant;
-    const result_row **columns; /* a row of each contender */
-    size_t column_count, noisy_cells, cells;
+    const char **columns, **rivals; /* all contenders; the peers and scalar code among them */
+    size_t column_count, rival_count, noisy_cells, cells;
     bool is_abridged, has_stand_in;
 } summary;
 
-static void add_column(summary *view, const result_row *row) {
-    for (size_t i = 0; i < view->column_count; i++)
-        if (strcmp(view->columns[i]->variant, row->variant) == 0) return;
-    view->columns[view->column_count++] = row;
-}
-
-static bool is_rival(const summary *view, const result_row *column) {
-    return (row_is_peer(column) || strcmp(column->variant, "scalar") == 0) &&
-           strcmp(column->variant, view->best_variant) != 0;
-}
-
 static void add_head(table *grid, const summary *view, uint64_t threads) {
     TABLE_ROW(grid, ROW_HEAD, text_count(threads, "thread").text, "level");
-    for (size_t i = 0; i < view->column_count; i++) TABLE_ADD(grid, view->columns[i]->variant, "");
+    for (size_t i = 0; i < view->column_count; i++) TABLE_ADD(grid, view->columns[i], "");
     TABLE_ADD(grid, "step", "GHz", "GB/s");
-    for (size_t i = 0; i < view->column_count; i++)
-        if (is_rival(view, view->columns[i]))
-            TABLE_ADD(grid, text_format("vs %s", view->columns[i]->variant).text);
+    for (size_t i = 0; i < view->rival_count; i++)
+        TABLE_ADD(grid, text_format("vs %s", view->rivals[i]).text);
 }
 
 static void add_line(table *grid, summary *view, row_span setup) {
@@ -39,7 +27,7 @@ static void add_line(table *grid, summary *view, row_span setup) {
     const result_row *ours = figures_best_row(setup, view->best_variant, any->threads, any->ranks);
     TABLE_ROW(grid, ROW_BODY, row_workload_name(any).text, level_names[(ours ? ours : any)->level]);
     for (size_t i = 0; i < view->column_count; i++) {
-        const result_row *row = span_variant(setup, any, view->columns[i]->variant);
+        const result_row *row = span_variant(setup, any, view->columns[i]);
         TABLE_ADD(
             grid, timing_text(timing_of(row)).text,
             row ? text_format("%s %.3s", text_percent(row->limit_fraction).text, row->limit).text
@@ -50,9 +38,8 @@ static void add_line(table *grid, summary *view, row_span setup) {
     if (!ours) return;
     TABLE_ADD(grid, text_seconds(row_step_seconds(ours)).text, text_number(ours->ghz).text,
               text_number(ours->gb_per_s).text);
-    for (size_t i = 0; i < view->column_count; i++) {
-        if (!is_rival(view, view->columns[i])) continue;
-        pairing both = figures_over_variant(view->rows, ours, view->columns[i]->variant);
+    for (size_t i = 0; i < view->rival_count; i++) {
+        pairing both = figures_over_variant(view->rows, ours, view->rivals[i]);
         TABLE_ADD(grid, text_format("%s%s", text_times(both.speedup.value).text,
                                     both.through_f32 ? "*" : "")
                             .text);
@@ -115,10 +102,16 @@ static void print_cases_without_rows(FILE *out, const sweep *all) {
 
 void summary_print(FILE *out, const result_set *rows, const sweep *all) {
     summary view = {.rows = span_sorted(rows->rows, rows->count),
-                    .columns = cli_allocate(rows->count, sizeof(const result_row *)),
+                    .columns = cli_allocate(rows->count, sizeof(const char *)),
+                    .rivals = cli_allocate(rows->count, sizeof(const char *)),
                     .is_abridged = all->default_count > 0 && all->count > MOST_LINES};
     view.best_variant = figures_best_variant(view.rows);
-    for (size_t i = 0; i < rows->count; i++) add_column(&view, &rows->rows[i]);
+    for (const result_row *row = rows->rows; row < rows->rows + rows->count; row++) {
+        view.column_count = text_set_add(view.columns, view.column_count, row->variant);
+        bool is_rival = row_is_peer(row) || strcmp(row->variant, "scalar") == 0;
+        if (is_rival && strcmp(row->variant, view.best_variant) != 0)
+            view.rival_count = text_set_add(view.rivals, view.rival_count, row->variant);
+    }
     fputc('\n', out);
     if (rows->count)
         terminal_wrap(
@@ -142,4 +135,5 @@ void summary_print(FILE *out, const result_set *rows, const sweep *all) {
     if (*scores.text) terminal_wrap(out, "", scores.text);
     span_free(view.rows);
     free(view.columns);
+    free(view.rivals);
 }

@@ -1,10 +1,12 @@
 # Horizontal bars in panels side by side, which share their rows. Lengths are in pixels.
-# $bars: panel, series, row, value, label.
+# $points: panel, series, row, value, label.
 # $rows: row, whether it is a heading, label.
 # `shown` lists the panels to draw.
 panels = words(shown)
 row_count = |$rows|
-stats $bars using 4 nooutput
+stats $rows using ($2 > 0 ? 0 : strlen(strcol(3))) nooutput
+label_characters = STATS_max
+stats $points using 4 nooutput
 x_low = STATS_min
 left = (heading_height ? 44 : 12) + 7.4 * label_characters
 gap = 20
@@ -17,7 +19,7 @@ stretch(label) = panel_width / (panel_width - 8 * strlen(label) - 10)
 base = is_ratio ? 1 : 0
 x_from = is_ratio ? (x_low < 1 ? x_low : 1) / 1.02 : 0
 reach(x, label) = is_ratio ? x_from * ((x > 1 ? x : 1) / x_from)**stretch(label) : x * stretch(label)
-stats $bars using (reach($4, strcol(5))) nooutput
+stats $points using (reach($4, strcol(5))) nooutput
 x_to = is_ratio && STATS_max < 2 ? 2 : STATS_max
 if (is_ratio) {
     set logscale x
@@ -50,10 +52,10 @@ do for [place=1:panels] {
     set rmargin at screen across(x0 + panel_width)
     set label 1 value("panel_".p) at first base, graph 1 offset 0, 0.9 font "sans-serif Bold" \
         textcolor rgb ink
-    plot $bars using 4:($1 == p ? $3 : NaN):($4 == base ? base * (x_to / x_from)**(2 / panel_width) : base):4:\
+    plot $points using 4:($1 == p ? $3 : NaN):($4 == base ? base * (x_to / x_from)**(2 / panel_width) : base):4:\
             ($3 - 0.36):($3 + 0.36):(colour($2)) with boxxyerror \
             fillstyle solid noborder linecolor rgb variable, \
-        $bars using ($4 > base ? $4 : base):($1 == p ? $3 : -9):5 with labels left \
+        $points using ($4 > base ? $4 : base):($1 == p ? $3 : -9):5 with labels left \
             offset 0.7, 0 textcolor rgb ink
 }
 

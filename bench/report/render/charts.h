@@ -1,66 +1,65 @@
-/* The report's two kinds of plot. Fill in the frame of a zeroed one, add data, and draw it, which
- * frees it. One with too little data is left out. */
+/* The report's plots: curves, or horizontal bars, in panels side by side. Name the kind and the
+ * texts of a chart, add its data, and give it to document_chart. */
 #ifndef CHARTS_H
 #define CHARTS_H
 
-#include "render/document.h"
+#include "plot.h"
 #include "results/row.h"
 
 /* Past eight series the colours repeat, with other shapes. The limit of a series, which is dashed
  * and grey, is SERIES_LIMIT plus its number. All limits share the name of SERIES_LIMIT. */
 enum { MAX_SERIES = 12, SERIES_LIMIT = MAX_SERIES, MAX_BAR_ROWS = 60 };
+enum { MAX_PANELS = 4, ALL_PANELS = MAX_PANELS };
+
+/* scripts/gnuplot/curves.gp draws curves over parameters or over small counts. bars.gp draws bars
+ * that grow from 0, or ratios that grow from 1 on a logarithmic axis. */
+typedef enum { CHART_SIZES, CHART_COUNTS, CHART_BARS, CHART_RATIOS } chart_kind;
 
 typedef struct {
     size_t panel, series;
-    double x, y;
-} curve_point;
+    double x, y;    /* of a bar: its row and its length */
+    char label[48]; /* at the end of a bar */
+} chart_point;
 
 typedef struct {
     double from, to;
 } band;
 
-/* scripts/gnuplot/curves.gp. Both axes are logarithmic unless y_from_zero. */
-typedef struct {
-    chart_frame frame;
-    const char *x_label, *y_label;
-    bool x_is_size, y_from_zero;
-    short_text series[MAX_SERIES + 1];
-    band bands[MAX_PANELS][LEVEL_BETWEEN + 1]; /* by level; the last is not drawn */
-    curve_point *points;
-    size_t count, capacity;
-} curves;
-
-/* Add each curve whole, from left to right. A missing y (NaN) is skipped. */
-void curves_add(curves *chart, size_t panel, size_t series, double x, double y);
-void curves_draw(document *doc, curves *chart);
-
-/* Billions of parameters a second; NaN for NULL. */
-double throughput(const result_row *row);
-extern const char throughput_label[];
-
-typedef struct {
-    double value; /* 0: none */
-    size_t series;
-    char label[48];
-} bar;
-
 typedef struct {
     short_text label;
     bool is_title; /* a heading for the rows below */
-    bar bars[MAX_PANELS];
 } bar_row;
 
-/* scripts/gnuplot/bars.gp. Ratios grow from 1 on a logarithmic axis; other values from 0. */
 typedef struct {
-    chart_frame frame;
-    const char *x_label;
-    bool is_ratio;
-    bar_row rows[MAX_BAR_ROWS];
-    size_t count;
-} bars;
+    chart_kind kind;
+    short_text file, heading, subheading, caption; /* `file` has no folder or extension */
+    short_text panels[MAX_PANELS];
+    const char *x_label, *y_label; /* by default, "parameters" and the unit of `throughput` */
 
-/* In the last row. */
-void bars_set(bars *chart, size_t panel, size_t series, double value, const char *label);
-void bars_draw(document *doc, const bars *chart);
+    /* For curves. Both axes are logarithmic unless y_from_zero. */
+    bool y_from_zero;
+    short_text series[MAX_SERIES + 1];
+    band bands[MAX_PANELS][LEVEL_BETWEEN + 1]; /* by level; the last is not drawn */
+
+    bar_row rows[MAX_BAR_ROWS];
+    chart_point *points;
+    size_t row_count, count, capacity;
+    bool has_data[MAX_PANELS];
+} report_chart;
+
+/* Add each curve whole, from left to right. A bar goes into the last row. A missing value (NaN) is
+ * skipped. */
+void chart_add(report_chart *chart, size_t panel, size_t series, double x, double y);
+void chart_add_bar(report_chart *chart, size_t panel, size_t series, double length,
+                   const char *label);
+
+/* Whether there is a bar, or a curve with two points. */
+bool chart_has_enough(const report_chart *chart);
+
+/* Begins and fills a plot: with ALL_PANELS, or for a phone with one panel alone. */
+void chart_draw(plot *figure, const report_chart *chart, size_t panel);
+
+/* Billions of parameters a second; NaN for NULL. */
+double throughput(const result_row *row);
 
 #endif

@@ -3,6 +3,7 @@
 #include <gradstep.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdlib.h>
 
 #include "terminal.h"
 
@@ -113,39 +114,40 @@ void document_table(document *doc, table *grid) {
 }
 
 /* Both forms, of which the style sheet shows the one that suits the screen. */
-static bool write_page_picture(FILE *out, const chart_frame *frame, chart_drawer *draw,
-                               const void *chart) {
+static bool write_page_picture(FILE *out, const report_chart *chart) {
     plot figure;
     fputs("<figure>\n<div class='wide'>\n", out);
-    draw(&figure, chart, ALL_PANELS);
+    chart_draw(&figure, chart, ALL_PANELS);
     bool drawn = plot_write_svg(&figure, out);
     fputs("</div>\n<div class='narrow'>\n", out);
-    write_element(out, "<strong>", frame->heading.text, "</strong><br>\n");
-    write_element(out, "", frame->subheading.text, "\n");
+    write_element(out, "<strong>", chart->heading.text, "</strong><br>\n");
+    write_element(out, "", chart->subheading.text, "\n");
     for (size_t panel = 0; drawn && panel < MAX_PANELS; panel++) {
-        if (!frame->has_data[panel]) continue;
-        draw(&figure, chart, panel);
+        if (!chart->has_data[panel]) continue;
+        chart_draw(&figure, chart, panel);
         drawn = plot_write_svg(&figure, out);
     }
     const char *excuse = "The plots are missing, because gnuplot did not run. On Debian or Ubuntu, "
                          "install gnuplot-nox and write this page again.";
-    write_element(out, "</div>\n<figcaption>", drawn ? frame->caption.text : excuse,
+    write_element(out, "</div>\n<figcaption>", drawn ? chart->caption.text : excuse,
                   "</figcaption>\n</figure>\n");
     return drawn;
 }
 
-void document_picture(document *doc, const chart_frame *frame, chart_drawer *draw,
-                      const void *chart) {
-    /* One failure is enough: without gnuplot, every plot would repeat the message. */
-    if (doc->kind == DOCUMENT_TERMINAL || doc->plots_failed) return;
-    doc->plot_count++;
-    if (doc->kind == DOCUMENT_PAGE) {
-        doc->plots_failed = !write_page_picture(doc->out, frame, draw, chart);
-        return;
-    }
+static bool save_picture(const document *doc, const report_chart *chart) {
     char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s.%s", doc->folder, frame->file.text, doc->extension);
+    snprintf(path, sizeof path, "%s/%s.%s", doc->folder, chart->file.text, doc->extension);
     plot figure;
-    draw(&figure, chart, ALL_PANELS);
-    doc->plots_failed = !plot_save(&figure, path);
+    chart_draw(&figure, chart, ALL_PANELS);
+    return plot_save(&figure, path);
+}
+
+void document_chart(document *doc, report_chart *chart) {
+    /* One failure is enough: without gnuplot, every plot would repeat the message. */
+    if (doc->kind != DOCUMENT_TERMINAL && !doc->plots_failed && chart_has_enough(chart)) {
+        doc->plot_count++;
+        doc->plots_failed = doc->kind == DOCUMENT_PAGE ? !write_page_picture(doc->out, chart)
+                                                       : !save_picture(doc, chart);
+    }
+    free(chart->points);
 }

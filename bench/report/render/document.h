@@ -3,9 +3,8 @@
 #ifndef DOCUMENT_H
 #define DOCUMENT_H
 
-#include "plot.h"
+#include "render/charts.h"
 #include "table.h"
-#include "text.h"
 
 typedef enum { DOCUMENT_TERMINAL, DOCUMENT_PAGE, DOCUMENT_PLOTS } document_kind;
 
@@ -30,18 +29,7 @@ void document_end_details(document *doc);
 /* Shows the table, unless it has no body, and frees it. */
 void document_table(document *doc, table *grid);
 
-/* What stands around a picture. `file` has no folder or extension. */
-enum { MAX_PANELS = 4, ALL_PANELS = MAX_PANELS };
-typedef struct {
-    short_text file, heading, subheading, caption;
-    short_text panels[MAX_PANELS];
-    bool has_data[MAX_PANELS];
-} chart_frame;
-
-/* `draw` begins and fills the plot of a chart: with all its panels side by side, or for a phone
- * with one panel alone. */
-typedef void chart_drawer(plot *out, const void *chart, size_t panel);
-void document_picture(document *doc, const chart_frame *frame, chart_drawer *draw,
-                      const void *chart);
+/* Shows the chart, unless it has too little data, and frees it. */
+void document_chart(document *doc, report_chart *chart);
 
 #endif

@@ -1,4 +1,3 @@
-#include "render/charts.h"
 #include "sections/sections.h"
 
 /* The machines that a plot has colours for; each keeps its colour in all of them. */
@@ -10,8 +9,8 @@ typedef struct {
 } plotted;
 
 static void sizes_plot(document *doc, const plotted *shown, const result_row *like) {
-    curves chart = {.x_label = "parameters", .y_label = throughput_label, .x_is_size = true};
-    chart.frame = (chart_frame){
+    report_chart chart = {
+        .kind = CHART_SIZES,
         .file = {"machines"},
         .heading =
             text_format("Throughput of %s, machine against machine", row_spec_name(like).text),
@@ -27,16 +26,16 @@ static void sizes_plot(document *doc, const plotted *shown, const result_row *li
             row_span spec = span_like(shown->machines[m]->rows, like, BY_SPEC);
             FOR_EACH_PART(job, spec, BY_JOB)
                 if (row_is_flat(job.begin))
-                    curves_add(&chart, threads, m, (double)job.begin->params,
-                               throughput(machine_best(shown->machines[m], job.begin, threads)));
+                    chart_add(&chart, threads, m, (double)job.begin->params,
+                              throughput(machine_best(shown->machines[m], job.begin, threads)));
         }
     }
-    curves_draw(doc, &chart);
+    document_chart(doc, &chart);
 }
 
 static void step_plot(document *doc, const plotted *shown, const result_row *job) {
-    bars chart = {.x_label = "milliseconds"};
-    chart.frame = (chart_frame){
+    report_chart chart = {
+        .kind = CHART_BARS,
         .file = {"machines-step"},
         .heading =
             text_format("One %s step for %s", row_spec_name(job).text, row_workload_name(job).text),
@@ -44,34 +43,37 @@ static void step_plot(document *doc, const plotted *shown, const result_row *job
         .caption =
             text_format("The largest workload that the most machines ran in DRAM.%s", shown->note),
         .panels = {{"one thread"}, {"all threads"}},
+        .x_label = "milliseconds",
     };
     for (size_t m = 0; m < shown->count; m++) {
-        chart.rows[chart.count++].label = shown->machines[m]->label;
+        chart.rows[chart.row_count++].label = shown->machines[m]->label;
         for (thread_choice threads = ONE_THREAD; threads < shown->panels; threads++) {
             double seconds = row_step_seconds(machine_best(shown->machines[m], job, threads));
-            bars_set(&chart, threads, m, 1e3 * seconds, text_seconds(seconds).text);
+            chart_add_bar(&chart, threads, m, 1e3 * seconds, text_seconds(seconds).text);
         }
     }
-    bars_draw(doc, &chart);
+    document_chart(doc, &chart);
 }
 
 static void threads_plot(document *doc, const plotted *shown, const result_row *job) {
-    curves chart = {.x_label = "threads", .y_label = throughput_label, .y_from_zero = true};
-    chart.frame = (chart_frame){
+    report_chart chart = {
+        .kind = CHART_COUNTS,
         .file = {"machines-threads"},
         .heading = text_format("Thread scaling of %s for %s", row_spec_name(job).text,
                                row_workload_name(job).text),
         .subheading = {"Each machine on its best variant"},
         .caption = text_format("Where a curve flattens, more threads are wasted on this step.%s",
                                shown->note),
+        .x_label = "threads",
+        .y_from_zero = true,
     };
     for (size_t m = 0; m < shown->count; m++) {
         chart.series[m] = shown->machines[m]->label;
         for (const result_row *row = NULL;
              (row = machine_next_threads(shown->machines[m], job, row));)
-            curves_add(&chart, 0, m, (double)row->threads, throughput(row));
+            chart_add(&chart, 0, m, (double)row->threads, throughput(row));
     }
-    curves_draw(doc, &chart);
+    document_chart(doc, &chart);
 }
 
 void comparison_plots(document *doc, const catalog *all) {

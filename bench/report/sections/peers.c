@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "cli.h"
-#include "render/charts.h"
 #include "sections/sections.h"
 
 /* One setup, against each of the machine's peers. */
@@ -117,33 +116,34 @@ static bool is_plotted(matchups lines, const matchup *line, bool models) {
 
 static void peers_plot(document *doc, const catalog *all, const machine *on, matchups lines,
                        bool models) {
-    bars chart = {.x_label = "times as fast as the peer", .is_ratio = true};
-    chart.frame = (chart_frame){
+    report_chart chart = {
+        .kind = CHART_RATIOS,
         .file = plot_name(models ? "peers-models" : "peers-sizes", all, on),
         .heading = text_format("Speed-up over the peers, on %s",
                                models ? "real models' tensors" : "one flat tensor"),
         .subheading = on->label,
         .caption = {"A bar to the right of 1× is gradstep's lead. The table has every case."},
+        .x_label = "times as fast as the peer",
     };
     for (size_t p = 0; p < MAX_PANELS && p < on->peer_count; p++)
-        chart.frame.panels[p] = text_format("over %s", on->peers[p]);
+        chart.panels[p] = text_format("over %s", on->peers[p]);
     const result_row *last = NULL;
-    for (const matchup *line = lines.begin; line < lines.end && chart.count + 2 <= MAX_BAR_ROWS;
+    for (const matchup *line = lines.begin; line < lines.end && chart.row_count + 2 <= MAX_BAR_ROWS;
          line++) {
         if (!is_plotted(lines, line, models)) continue;
         if (!last || row_compare(last, line->ours, BY_SPEC) != 0)
-            chart.rows[chart.count++] = (bar_row){row_spec_name(line->ours), .is_title = true};
+            chart.rows[chart.row_count++] = (bar_row){row_spec_name(line->ours), .is_title = true};
         last = line->ours;
-        chart.rows[chart.count++].label = setup_name(on, line->ours);
+        chart.rows[chart.row_count++].label = setup_name(on, line->ours);
         for (size_t p = 0; p < MAX_PANELS; p++) {
             const pairing *both = &line->peers[p];
-            if (both->theirs) bars_set(&chart, p, p, both->speedup.value, verdict(both).text);
+            if (both->theirs) chart_add_bar(&chart, p, p, both->speedup.value, verdict(both).text);
             if (both->through_f32)
-                chart.frame.subheading =
+                chart.subheading =
                     text_format("%s.  (f32): against the peer's f32 step", on->label.text);
         }
     }
-    bars_draw(doc, &chart);
+    document_chart(doc, &chart);
 }
 
 static void add_verdict(table *grid, const pairing *both) {

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "cli.h"
-#include "render/charts.h"
 #include "sections/sections.h"
 
 /* How much longer than the other hosts one must take to be named. */
@@ -100,13 +99,15 @@ void sharding_findings(document *doc, const machine *on) {
 
 static void ranks_plot(document *doc, const catalog *all, const machine *on,
                        const result_row **widest, size_t count) {
-    curves chart = {.x_label = "MPI ranks", .y_label = throughput_label, .y_from_zero = true};
-    chart.frame = (chart_frame){
+    report_chart chart = {
+        .kind = CHART_COUNTS,
         .file = plot_name("ranks", all, on),
         .heading = {"Scaling over ranks"},
         .subheading = on->label,
         .caption = {"Each rank updates its shard, and a step lasts as long as its slowest rank. Up "
                     "to twelve of the largest workloads."},
+        .x_label = "MPI ranks",
+        .y_from_zero = true,
     };
     for (size_t i = 0; i < count; i++) {
         row_span job = span_like(on->rows, widest[i], BY_JOB);
@@ -114,14 +115,14 @@ static void ranks_plot(document *doc, const catalog *all, const machine *on,
         FOR_EACH_ROW(row, job) {
             if (row->ranks == ranks) continue;
             ranks = row->ranks;
-            curves_add(
+            chart_add(
                 &chart, 0, i, (double)ranks,
                 throughput(figures_best_row(job, on->best_variant, widest[i]->threads, ranks)));
         }
         chart.series[i] = text_format("%s, %s each", row_job_name(widest[i]).text,
                                       text_count(widest[i]->threads, "thread").text);
     }
-    curves_draw(doc, &chart);
+    document_chart(doc, &chart);
 }
 
 static void add_line(table *grid, const machine *on, const result_row *row) {

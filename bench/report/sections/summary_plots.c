@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "render/charts.h"
 #include "sections/sections.h"
 
 /* The machine's rows of a spec on one tensor. They come before its models. */
@@ -11,7 +10,8 @@ static row_span sizes_of(const machine *on, const result_row *like) {
 }
 
 /* A band reaches halfway to the sizes on either side of it. */
-static void mark_levels(curves *chart, const machine *on, row_span sizes, thread_choice threads) {
+static void mark_levels(report_chart *chart, const machine *on, row_span sizes,
+                        thread_choice threads) {
     const result_row *last = NULL;
     FOR_EACH_PART(job, sizes, BY_JOB) {
         const result_row *row = machine_best(on, job.begin, threads);
@@ -25,22 +25,22 @@ static void mark_levels(curves *chart, const machine *on, row_span sizes, thread
 }
 
 /* The curve of a variant; or from SERIES_LIMIT up, that of the limit that applies at each size. */
-static void add_curve(curves *chart, const machine *on, row_span sizes, thread_choice threads,
+static void add_curve(report_chart *chart, const machine *on, row_span sizes, thread_choice threads,
                       size_t series, const char *variant) {
     FOR_EACH_PART(job, sizes, BY_JOB) {
         const result_row *row = span_variant(job, machine_best(on, job.begin, threads), variant);
         /* Where only the ceiling is known, it is one for all variants. */
         if (!row || (series > SERIES_LIMIT && !*row->limit)) continue;
         double share = series < SERIES_LIMIT ? 1 : figures_bound(row).fraction;
-        curves_add(chart, threads, series, (double)row->params, throughput(row) / share);
+        chart_add(chart, threads, series, (double)row->params, throughput(row) / share);
         if (series == SERIES_LIMIT)
             chart->series[series] = text_format("%s", *row->limit ? "its limit" : "ceiling");
     }
 }
 
 static void throughput_plot(document *doc, const catalog *all, const machine *on) {
-    curves chart = {.x_label = "parameters", .y_label = throughput_label, .x_is_size = true};
-    chart.frame = (chart_frame){
+    report_chart chart = {
+        .kind = CHART_SIZES,
         .file = plot_name("throughput", all, on),
         .heading = text_format("Throughput of %s against size", row_spec_name(all->main_spec).text),
         .subheading = on->label,
@@ -59,7 +59,7 @@ static void throughput_plot(document *doc, const catalog *all, const machine *on
             count = text_set_add(variants, count, row->variant);
     for (thread_choice threads = ONE_THREAD; threads < THREAD_CHOICES && machine_has(on, threads);
          threads++) {
-        chart.frame.panels[threads] = machine_threads_name(on, threads);
+        chart.panels[threads] = machine_threads_name(on, threads);
         mark_levels(&chart, on, sizes, threads);
         for (size_t i = count; i-- > 0;) {
             chart.series[i] = text_format("%s", variants[i]);
@@ -67,21 +67,20 @@ static void throughput_plot(document *doc, const catalog *all, const machine *on
             add_curve(&chart, on, sizes, threads, i, variants[i]);
         }
     }
-    curves_draw(doc, &chart);
+    document_chart(doc, &chart);
 }
 
 static void speedup_plot(document *doc, const catalog *all, const machine *on) {
-    curves chart = {.x_label = "parameters",
-                    .y_label = "times as fast as scalar",
-                    .x_is_size = true,
-                    .y_from_zero = true};
-    chart.frame = (chart_frame){
+    report_chart chart = {
+        .kind = CHART_SIZES,
         .file = plot_name("speedup", all, on),
         .heading = text_format("Speed-up of %s over scalar code, on one thread", on->best_variant),
         .subheading = on->label,
         .caption =
             {"Higher means that vectors gain more. A curve falls where the vector code starts "
              "to wait for memory."},
+        .y_label = "times as fast as scalar",
+        .y_from_zero = true,
     };
     size_t series = 0;
     FOR_EACH_PART(spec, on->rows, BY_SPEC) {
@@ -90,25 +89,27 @@ static void speedup_plot(document *doc, const catalog *all, const machine *on) {
         FOR_EACH_PART(job, sizes, BY_JOB) {
             pairing both =
                 figures_over_variant(job, machine_best(on, job.begin, ONE_THREAD), "scalar");
-            curves_add(&chart, 0, series, (double)job.begin->params, both.speedup.value);
+            chart_add(&chart, 0, series, (double)job.begin->params, both.speedup.value);
         }
         if (chart.count > points) chart.series[series++] = row_spec_name(spec.begin);
         if (series == MAX_SERIES) break;
     }
     if (series == MAX_SERIES)
-        chart.frame.caption = text_format("%s The table has every rule.", chart.frame.caption.text);
-    curves_draw(doc, &chart);
+        chart.caption = text_format("%s The table has every rule.", chart.caption.text);
+    document_chart(doc, &chart);
 }
 
 static void threads_plot(document *doc, const catalog *all, const machine *on) {
-    curves chart = {.x_label = "threads", .y_label = "times as fast as one thread"};
-    chart.frame = (chart_frame){
+    report_chart chart = {
+        .kind = CHART_COUNTS,
         .file = plot_name("threads", all, on),
         .heading = text_format("Thread scaling of %s", row_spec_name(all->main_spec).text),
         .subheading = on->label,
         .caption =
             {"The largest size that one thread keeps in each level. A small step stays on one "
              "thread; a step can beat the ideal when more cores bring enough cache to hold it."},
+        .x_label = "threads",
+        .y_label = "times as fast as one thread",
     };
     const result_row *largest[LEVELS] = {0};
     row_span sizes = sizes_of(on, all->main_spec);
@@ -122,15 +123,15 @@ static void threads_plot(document *doc, const catalog *all, const machine *on) {
         chart.series[level] =
             text_format("%s (%s)", row_workload_name(largest[level]).text, level_names[level]);
         for (const result_row *row = NULL; (row = machine_next_threads(on, largest[level], row));)
-            curves_add(&chart, 0, level, (double)row->threads,
-                       figures_over_threads(sizes, row, 1).speedup.value);
+            chart_add(&chart, 0, level, (double)row->threads,
+                      figures_over_threads(sizes, row, 1).speedup.value);
     }
     if (chart.count) {
         chart.series[SERIES_LIMIT] = text_format("ideal");
-        curves_add(&chart, 0, SERIES_LIMIT, 1, 1);
-        curves_add(&chart, 0, SERIES_LIMIT, (double)on->all_threads, (double)on->all_threads);
+        chart_add(&chart, 0, SERIES_LIMIT, 1, 1);
+        chart_add(&chart, 0, SERIES_LIMIT, (double)on->all_threads, (double)on->all_threads);
     }
-    curves_draw(doc, &chart);
+    document_chart(doc, &chart);
 }
 
 void summary_plots(document *doc, const catalog *all, const machine *on) {

@@ -151,8 +151,11 @@ char *cli_next_item(const char *option, char **rest) {
 }
 
 static void apply(const cli_option *option, char *value) {
+    static const char *const truths[] = {"false", "true", "0", "1", "no", "yes", NULL};
     if (option->flag)
-        *option->flag = true;
+        *option->flag = !value || cli_choice(option->name, value, truths) % 2;
+    else if (option->choice)
+        *option->choice = (unsigned)cli_choice(option->name, value, option->names);
     else if (option->text)
         *option->text = value;
     else if (option->is_list)
@@ -166,9 +169,9 @@ const char *const *cli_parse(int count, char **arguments, const cli_option *opti
     enum { MOST_OPTIONS = 64, FIRST_CODE = 256 };
     struct option known[MOST_OPTIONS] = {{"help", .val = 'h'}, {"version", .val = 'V'}};
     for (int i = 0; options[i].name; i++) {
-        int value = options[i].may_be_bare ? optional_argument : required_argument;
-        known[2 + i] = (struct option){options[i].name + strlen("--"),
-                                       options[i].flag ? no_argument : value, NULL, FIRST_CODE + i};
+        int value = options[i].flag ? no_argument : required_argument;
+        if (options[i].may_have_value) value = optional_argument;
+        known[2 + i] = (struct option){options[i].name + strlen("--"), value, NULL, FIRST_CODE + i};
     }
     for (int code; (code = getopt_long(count, arguments, "h", known, NULL)) != -1;) {
         if (code == '?') cli_exit_with_hint();

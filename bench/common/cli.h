@@ -24,14 +24,16 @@ bool cli_flush(FILE *stream);
 __attribute__((format(printf, 1, 2))) void cli_error(const char *format, ...);
 __attribute__((format(printf, 2, 3))) _Noreturn void cli_exit(int status, const char *format, ...);
 
-/* An option either sets a flag, or keeps its value, or has a function that reads the value. */
+/* An option has one of `read`, `flag`, `text` and `choice`. */
 typedef struct {
     const char *name; /* "--rule" */
     void (*read)(const char *value);
-    bool is_list;     /* `read` gets each item of a comma list */
-    bool may_be_bare; /* `read` then gets NULL */
+    bool is_list;        /* `read` gets each item of a comma list */
+    bool may_have_value; /* `read` may get NULL; a flag may be given as true or false */
     bool *flag;
     const char **text;
+    unsigned *choice; /* gets the index of the value among `names` */
+    const char *const *names;
 } cli_option;
 
 /* Applies the options, which end with a zeroed one, and returns the other arguments, which end with

@@ -83,7 +83,7 @@ static void set_max_slowdown(const char *text) {
 }
 
 static const cli_option options[] = {
-    {"--among", set_among, .may_be_bare = true},
+    {"--among", set_among, .may_have_value = true},
     {"--params", .read = set_model},
     {"--variant", .read = set_variant},
     {"--rule", .text = &asked.rule},

@@ -55,15 +55,15 @@ static void set_column(const char *name) {
     if (!name[strspn(name, "0123456789")]) asked.column.position = strtoul(name, NULL, 10);
 }
 
-static void set_header(const char *text) {
-    static const char *const answers[] = {"auto", "yes", "no", NULL};
-    asked.column.header = (csv_header)cli_choice("--header", text, answers);
-}
+static const char *const answers[] = {"auto", "yes", "no", NULL};
 
 static const cli_option options[] = {
-    {"--column", .read = set_column},      {"--header", .read = set_header},
-    {"--beta", add_beta, .is_list = true}, {"--start", add_start, .is_list = true},
-    {"--plot", .text = &asked.plot},       {0},
+    {"--column", .read = set_column},
+    {"--header", .choice = &asked.column.header, .names = answers},
+    {"--beta", add_beta, .is_list = true},
+    {"--start", add_start, .is_list = true},
+    {"--plot", .text = &asked.plot},
+    {0},
 };
 
 static void print_help(void) { fputs(help, stdout); }

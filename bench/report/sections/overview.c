@@ -6,12 +6,17 @@ enum { MISMATCHES_SHOWN = 20 };
 
 typedef struct {
     size_t compared, across_machines, mismatches;
-    const result_row *pairs[MISMATCHES_SHOWN][2];
+    table listed; /* the first mismatches, for the caller to free */
 } checksum_tally;
+
+static void list_row(table *grid, const catalog *all, const result_row *row) {
+    TABLE_ROW(grid, ROW_BODY, machine_of(all, row)->label.text, row->variant,
+              text_count(row->threads, "thread").text, row->checksum);
+}
 
 /* Older and emulated rows count here: any row that computed something else matters. */
 static checksum_tally tally_checksums(const catalog *all) {
-    checksum_tally tally = {0};
+    checksum_tally tally = {.listed.text_columns = 4};
     FOR_EACH_PART(job, all->rows, BY_JOB) {
         const result_row *firsts[RESULT_MAX_ARITHMETIC + 1] = {0}, *odd = NULL;
         bool is_compared = false, is_across_machines = false;
@@ -29,8 +34,9 @@ static checksum_tally tally_checksums(const catalog *all) {
         tally.compared += is_compared;
         tally.across_machines += is_across_machines;
         if (!odd || tally.mismatches++ >= MISMATCHES_SHOWN) continue;
-        tally.pairs[tally.mismatches - 1][0] = firsts[odd->arithmetic];
-        tally.pairs[tally.mismatches - 1][1] = odd;
+        TABLE_ROW(&tally.listed, ROW_TITLE, row_job_name(odd).text);
+        list_row(&tally.listed, all, firsts[odd->arithmetic]);
+        list_row(&tally.listed, all, odd);
     }
     return tally;
 }
@@ -43,6 +49,7 @@ static void checksum_finding(document *doc, const catalog *all) {
                        "These runs have several revisions of gradstep's arithmetic, which round "
                        "differently. Checksums are compared only within each.");
     checksum_tally tally = tally_checksums(all);
+    table_free(&tally.listed);
     if (tally.mismatches)
         document_write(doc, BLOCK_FINDING,
                        "Checksums DIFFER in %zu of %s, so not all of these runs computed the same "
@@ -74,14 +81,9 @@ static void noise_finding(document *doc, const machine *on) {
 
 static void versions_finding(document *doc, const catalog *all) {
     short_text versions = {""};
-    const char *last = "";
-    size_t changes = 0;
-    FOR_EACH_ROW(row, all->rows) {
-        if (!*row->version || strcmp(row->version, last) == 0) continue;
-        text_list_add(&versions, last = row->version);
-        changes++;
-    }
-    if (changes > 1)
+    FOR_EACH_ROW(row, all->rows)
+        if (*row->version) text_list_add(&versions, row->version);
+    if (strstr(versions.text, ", "))
         document_write(doc, BLOCK_FINDING,
                        "These results come from several versions of gradstep (%s), so part of a "
                        "difference may be the code's and not the hardware's.",
@@ -129,16 +131,7 @@ static void mismatch_table(document *doc, const catalog *all) {
     checksum_tally tally = tally_checksums(all);
     if (!tally.mismatches) return;
     document_write(doc, BLOCK_HEADING, "Checksums that differ");
-    table grid = {.text_columns = 4};
-    for (size_t i = 0; i < tally.mismatches && i < MISMATCHES_SHOWN; i++) {
-        TABLE_ROW(&grid, ROW_TITLE, row_job_name(tally.pairs[i][0]).text);
-        for (size_t side = 0; side < 2; side++) {
-            const result_row *row = tally.pairs[i][side];
-            TABLE_ROW(&grid, ROW_BODY, machine_of(all, row)->label.text, row->variant,
-                      text_count(row->threads, "thread").text, row->checksum);
-        }
-    }
-    document_table(doc, &grid);
+    document_table(doc, &tally.listed);
     if (tally.mismatches > MISMATCHES_SHOWN)
         document_write(doc, BLOCK_PARAGRAPH, "And %zu more.", tally.mismatches - MISMATCHES_SHOWN);
 }

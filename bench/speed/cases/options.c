@@ -148,20 +148,6 @@ static void set_min_time(const char *value) {
     free(text);
 }
 
-/* A bare flag is true. */
-static bool read_flag(const char *option, const char *text) {
-    static const char *const names[] = {"false", "true", "0", "1", "no", "yes", NULL};
-    return !text || cli_choice(option, text, names) % 2;
-}
-
-static void set_pin(const char *text) {
-    asked.pin = (pin_policy)cli_choice("--pin", text, pin_names);
-}
-
-static void set_cores(const char *text) {
-    asked.cores = (core_kind)cli_choice("--cores", text, core_kind_names);
-}
-
 static void set_repetitions(const char *text) {
     asked.repetitions =
         (uint32_t)cli_count("--benchmark_repetitions", text, 1, RESULT_MAX_REPETITIONS);
@@ -176,12 +162,6 @@ static void check_out_format(const char *text) {
     cli_choice("--benchmark_out_format", text, (const char *const[]){"json", NULL});
 }
 
-static void set_only_aggregates(const char *text) {
-    asked.only_aggregates = read_flag("--benchmark_report_aggregates_only", text);
-}
-
-static void set_list(const char *text) { asked.list = read_flag("--benchmark_list_tests", text); }
-
 static const cli_option known_options[] = {
     {"--rule", .read = add_spec},
     {"--variant", add_variant, .is_list = true},
@@ -192,8 +172,8 @@ static const cli_option known_options[] = {
     {"--dense", .flag = &asked.dense},
     {"--data", add_data, .is_list = true},
     {"--plugin", .read = add_plugin},
-    {"--pin", .read = set_pin},
-    {"--cores", .read = set_cores},
+    {"--pin", .choice = &asked.pin, .names = pin_names},
+    {"--cores", .choice = &asked.cores, .names = core_kind_names},
     {"--cold", .flag = &asked.cold},
     {"--out", .text = &asked.out},
     {"--machine", .text = &asked.machine},
@@ -205,8 +185,8 @@ static const cli_option known_options[] = {
     {"--benchmark_out", .text = &asked.json_out},
     {"--benchmark_out_format", .read = check_out_format},
     {"--benchmark_format", .read = set_format},
-    {"--benchmark_report_aggregates_only", set_only_aggregates, .may_be_bare = true},
-    {"--benchmark_list_tests", set_list, .may_be_bare = true},
+    {"--benchmark_report_aggregates_only", .flag = &asked.only_aggregates, .may_have_value = true},
+    {"--benchmark_list_tests", .flag = &asked.list, .may_have_value = true},
     {0},
 };
 

@@ -2,28 +2,28 @@
 
 #include <strings.h>
 
-static void add_tensor(shape_list *model, uint64_t count) { shapes_add(model, count, 1); }
+static void add_tensor(workload *model, uint64_t count) { workload_add(model, count, 1); }
 
-static void add_linear(shape_list *model, uint64_t in, uint64_t out) {
+static void add_linear(workload *model, uint64_t in, uint64_t out) {
     add_tensor(model, in * out);
     add_tensor(model, out);
 }
 
-static void add_normalization(shape_list *model, uint64_t channels) {
+static void add_normalization(workload *model, uint64_t channels) {
     add_linear(model, 1, channels);
 }
 
-static void add_convolution(shape_list *model, uint64_t in, uint64_t out, uint64_t side) {
+static void add_convolution(workload *model, uint64_t in, uint64_t out, uint64_t side) {
     add_tensor(model, in * out * side * side);
     add_normalization(model, out);
 }
 
-static void build_mlp(shape_list *model) {
+static void build_mlp(workload *model) {
     add_linear(model, 784, 128);
     add_linear(model, 128, 10);
 }
 
-static void build_resnet20(shape_list *model) {
+static void build_resnet20(workload *model) {
     uint64_t in = 16;
     add_convolution(model, 3, in, 3);
     for (uint64_t width = 16; width <= 64; width *= 2)
@@ -31,7 +31,7 @@ static void build_resnet20(shape_list *model) {
     add_linear(model, in, 10);
 }
 
-static void build_resnet50(shape_list *model) {
+static void build_resnet50(workload *model) {
     static const int blocks[] = {3, 4, 6, 3};
     uint64_t in = 64, width = 64;
     add_convolution(model, 3, in, 7);
@@ -46,7 +46,7 @@ static void build_resnet50(shape_list *model) {
     add_linear(model, in, 1000);
 }
 
-static void build_gpt2(shape_list *model) {
+static void build_gpt2(workload *model) {
     const uint64_t width = 768, tokens = 50257, positions = 1024;
     add_tensor(model, tokens * width);
     add_tensor(model, positions * width);
@@ -62,7 +62,7 @@ static void build_gpt2(shape_list *model) {
 }
 
 /* With its pooler, and without a head. */
-static void build_bert_base(shape_list *model) {
+static void build_bert_base(workload *model) {
     const uint64_t width = 768, tokens = 30522, positions = 512, segments = 2;
     add_tensor(model, tokens * width);
     add_tensor(model, positions * width);
@@ -81,7 +81,7 @@ static void build_bert_base(shape_list *model) {
 enum { LLAMA_TOKENS = 128256 };
 
 /* Up to the output matrix. Keys and values have a quarter of the heads. */
-static void add_llama(shape_list *model, int layers, uint64_t width, uint64_t inner) {
+static void add_llama(workload *model, int layers, uint64_t width, uint64_t inner) {
     const uint64_t layer[] = {width * width, width * width / 4, width * width / 4, width * width,
                               width * inner, width * inner,     inner * width,     width,
                               width};
@@ -92,9 +92,9 @@ static void add_llama(shape_list *model, int layers, uint64_t width, uint64_t in
 }
 
 /* Its output matrix is its embedding. */
-static void build_llama_1b(shape_list *model) { add_llama(model, 16, 2048, 8192); }
+static void build_llama_1b(workload *model) { add_llama(model, 16, 2048, 8192); }
 
-static void build_llama_8b(shape_list *model) {
+static void build_llama_8b(workload *model) {
     const uint64_t width = 4096;
     add_llama(model, 32, width, 14336);
     add_tensor(model, LLAMA_TOKENS * width);

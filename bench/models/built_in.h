@@ -2,7 +2,7 @@
 #ifndef BUILT_IN_H
 #define BUILT_IN_H
 
-#include "shapes.h"
+#include "workload.h"
 
 /* The default sweep runs the first of them, which fit any machine. */
 enum { BUILT_IN_DEFAULTS = 4 };
@@ -13,7 +13,7 @@ const char *built_in_name(size_t index);
 /* The model of this name, in any letter case; or NULL. */
 typedef struct {
     const char *name;
-    void (*build)(shape_list *model);
+    void (*build)(workload *model);
 } built_in;
 
 const built_in *built_in_find(const char *name);

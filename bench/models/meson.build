@@ -4,6 +4,7 @@ models = declare_dependency(
   link_with: static_library(
     'models',
     'built_in.c',
+    'lookup.c',
     'safetensors.c',
     'shapes.c',
     'traffic.c',

@@ -30,13 +30,13 @@ static short_text add_tensor(safetensors_reader *reader, const char *name, json_
         if (!json_is_integer(json_array_get(shape, i)) || size < 0)
             return text_format("the shape of tensor \"%.80s\" is not a list of whole numbers",
                                name);
-        if (count && (uint64_t)size > SHAPES_MAX_PARAMS / count)
+        if (count && (uint64_t)size > WORKLOAD_MAX_PARAMS / count)
             return text_format("more than 2^44 parameters");
         count *= (uint64_t)size;
     }
     bool is_float = type[0] == 'F' || strcmp(type, "BF16") == 0;
     reader->left_out += !is_float;
-    const char *limit = is_float ? shapes_add(&reader->shapes, count, 1) : NULL;
+    const char *limit = is_float ? workload_add(&reader->shapes, count, 1) : NULL;
     return text_format("%s", limit ? limit : "");
 }
 
@@ -119,7 +119,7 @@ static void read_folder(safetensors_reader *reader, const char *folder) {
     free(entries);
 }
 
-shape_list safetensors_load(const char *path, bool is_folder) {
+workload safetensors_load(const char *path, bool is_folder) {
     safetensors_reader reader = {0};
     (is_folder ? read_folder : read_file)(&reader, path);
     if (reader.shapes.tensor_count == 0)

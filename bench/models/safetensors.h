@@ -4,8 +4,7 @@
 
 #include <jansson.h>
 
-#include "shapes.h"
-#include "text.h"
+#include "workload.h"
 
 enum { SAFETENSORS_MAX_HEADER_BYTES = 100 * 1000 * 1000 }; /* as in the format's own library */
 
@@ -13,7 +12,7 @@ bool safetensors_is_named(const char *path);
 
 /* Start from all zeros. The caller frees the counts, and calls json_decref on `seen`. */
 typedef struct {
-    shape_list shapes;
+    workload shapes;
     size_t left_out; /* tensors of integers, which no optimizer steps */
     json_t *seen;
 } safetensors_reader;
@@ -22,6 +21,6 @@ typedef struct {
 short_text safetensors_read(safetensors_reader *reader, FILE *in);
 
 /* Of one file, or of the shards in a folder. Exits on bad input. The caller frees the counts. */
-shape_list safetensors_load(const char *path, bool is_folder);
+workload safetensors_load(const char *path, bool is_folder);
 
 #endif

@@ -1,16 +1,18 @@
-#include "shapes.h"
-
+/* Reads a model's tensor list: a tensor a line, as `[NAME] SHAPE [repeat N]`. A shape is written
+ * 64x3x7x7, (64, 3, 7, 7) or torch.Size([64, 3, 7, 7]). */
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "cli.h"
+#include "workload.h"
 
 #define DIGITS "0123456789"
 #define SPACES " \t"
 #define PUNCTUATION SPACES ",;:|\"'"
+
+enum { MAX_LINE_BYTES = 4096, MAX_LINES = 4 * WORKLOAD_MAX_TENSORS };
 
 /* Why a line is refused; NULL if it isn't. */
 typedef const char *fault;
@@ -38,7 +40,7 @@ static fault read_factor(const char **at, uint64_t *product) {
     if (digits == 0 || (digits > 1 && **at == '0'))
         return "expected a shape such as 64x3x7x7 (# starts a comment)";
     uint64_t factor = strtoull(*at, NULL, 10);
-    if (factor && *product > SHAPES_MAX_PARAMS / factor) return "more than 2^44 parameters";
+    if (factor && *product > WORKLOAD_MAX_PARAMS / factor) return "more than 2^44 parameters";
     *product *= factor;
     *at += digits;
     return NULL;
@@ -87,27 +89,14 @@ static bool skip_remark(const char **at) {
     return false;
 }
 
-fault shapes_add(shape_list *list, uint64_t count, uint64_t repeats) {
-    if (count == 0) return NULL;
-    if (repeats > SHAPES_MAX_TENSORS - list->tensor_count) return "more than a million tensors";
-    if (repeats > (SHAPES_MAX_PARAMS - list->params) / count) return "more than 2^44 parameters";
-    list->params += count * repeats;
-    for (; repeats > 0; repeats--) {
-        list->counts =
-            cli_make_room(list->counts, list->tensor_count, &list->capacity, sizeof count);
-        list->counts[list->tensor_count++] = count;
-    }
-    return NULL;
-}
-
 /* Of a name and one bare number: "GPT 2" above the tensors, or "Total 100480" below them. */
-static bool may_be_title_or_total(const shape_list *list, const char *name, uint64_t number) {
+static bool may_be_title_or_total(const workload *list, const char *name, uint64_t number) {
     if (strpbrk(name, "./")) return false;
     if (list->tensor_count == 0 && isupper((unsigned char)*name)) return true;
     return skip_word(&name, "total") || (list->tensor_count > 1 && number == list->params);
 }
 
-static fault read_tensor(shape_list *list, char *line) {
+static fault read_tensor(workload *list, char *line) {
     line[strcspn(line, "#")] = '\0';
     const char *at = line;
     skip_word(&at, "\xef\xbb\xbf");
@@ -128,17 +117,17 @@ static fault read_tensor(shape_list *list, char *line) {
         at += strspn(at, PUNCTUATION);
         if ((why = read_factor(&at, &repeats))) return why;
     }
-    if (at[strspn(at, PUNCTUATION)] == '\0') return shapes_add(list, count, repeats);
+    if (at[strspn(at, PUNCTUATION)] == '\0') return workload_add(list, count, repeats);
     return "more follows the shape (write it like 50257x768, with no thousands marks or counts)";
 }
 
 /* Takes any line ending. */
-static fault read_line(FILE *in, char line[SHAPES_MAX_LINE_BYTES]) {
+static fault read_line(FILE *in, char line[MAX_LINE_BYTES]) {
     int byte = 0;
     line[0] = '\0';
     for (size_t length = 0; (byte = getc(in)) != EOF && byte != '\n' && byte != '\r';) {
         if (byte == '\0') return "this is not UTF-8 text: it has a zero byte";
-        if (length == SHAPES_MAX_LINE_BYTES - 1) return "the line has 4 KiB or more";
+        if (length == MAX_LINE_BYTES - 1) return "the line has 4 KiB or more";
         line[length++] = (char)byte;
         line[length] = '\0';
     }
@@ -146,16 +135,15 @@ static fault read_line(FILE *in, char line[SHAPES_MAX_LINE_BYTES]) {
     return ferror(in) ? strerror(errno) : NULL;
 }
 
-bool shapes_read(FILE *in, shape_list *list) {
-    *list = (shape_list){0};
+short_text shapes_read(FILE *in, workload *list) {
     fault why = NULL;
-    char line[SHAPES_MAX_LINE_BYTES] = "";
+    char line[MAX_LINE_BYTES] = "";
+    size_t number = 0;
     while (!why && !feof(in)) {
-        why =
-            ++list->line > 4 * (size_t)SHAPES_MAX_TENSORS ? "too many lines" : read_line(in, line);
+        why = ++number > MAX_LINES ? "too many lines" : read_line(in, line);
         if (!why) why = read_tensor(list, line);
     }
     if (!why && list->tensor_count == 0) why = "no tensors: give one a line, such as 64x3x7x7";
-    if (why) snprintf(list->error, sizeof list->error, *line ? "%s: \"%.100s\"" : "%s", why, line);
-    return !why;
+    if (!why) return (short_text){""};
+    return text_format(*line ? "%zu: %s: \"%.100s\"" : "%zu: %s", number, why, line);
 }

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "cli.h"
-#include "data/inputs.h"
 #include "gate/gate.h"
 #include "output_file.h"
 #include "request.h"
@@ -27,22 +26,6 @@ static void open_output(output_file *file, const char *option, const char *path)
     if (holds_results)
         cli_exit(CLI_BAD_INPUT, "%s %s would replace a results file; name a new one", option, path);
     if (path && !output_file_open(file, path)) exit(CLI_BAD_INPUT);
-}
-
-static catalog read_catalog(const request *asked, result_set *rows) {
-    inputs_load(asked->files, rows);
-    size_t own_rows = rows->count;
-    if (asked->among) inputs_add_company(asked->among, rows);
-    catalog all = catalog_build(rows->rows, rows->count, asked->variant);
-    bool has_variant = !asked->variant;
-    FOR_EACH_ROW(row, all.rows)
-        has_variant = has_variant || strcmp(row->variant, asked->variant) == 0;
-    if (!has_variant)
-        cli_exit(CLI_BAD_INPUT, "--variant %s: none of the files has rows of it", asked->variant);
-
-    FOR_EACH_MACHINE(on, &all) all.own_machines += asked->among && on->row->row_index < own_rows;
-    headline_choose(&all, asked->rule);
-    return all;
 }
 
 /* Returns the exit status. A terminal gets only what was asked about. */
@@ -85,10 +68,9 @@ int main(int argc, char **argv) {
     open_output(&html, "--html", asked->html);
     open_output(&csv, "--csv", asked->csv);
 
-    result_set old_rows = {0}, rows = {0};
-    inputs_load(asked->baselines, &old_rows);
-    catalog baseline = catalog_build(old_rows.rows, old_rows.count, NULL),
-            all = read_catalog(asked, &rows);
+    catalog baseline = catalog_read(asked->baselines, NULL, NULL);
+    catalog all = catalog_read(asked->files, asked->among, asked->variant);
+    headline_choose(&all, asked->rule);
     if (asked->model.params) projection_check(&all, &asked->model);
 
     int status = 0;
@@ -105,7 +87,5 @@ int main(int argc, char **argv) {
 
     catalog_free(&all);
     catalog_free(&baseline);
-    results_free(&rows);
-    results_free(&old_rows);
     return cli_end(status);
 }

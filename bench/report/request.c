@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -48,7 +49,7 @@ static void set_model(const char *text) {
         snprintf(asked.model.label, sizeof asked.model.label, "%.32s parameters", text);
         return;
     }
-    if (!workload_exists(text) && !isalpha((unsigned char)*text))
+    if (!isalpha((unsigned char)*text) && access(text, F_OK) != 0)
         cli_exit(CLI_BAD_INPUT,
                  "--params can't be \"%s\": it takes a count from 1 to 1000T, such as 350M or "
                  "1.5B, or a model",

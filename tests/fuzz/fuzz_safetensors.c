@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         REQUIRE(reader.shapes.counts[i] > 0);
         params += reader.shapes.counts[i];
     }
-    REQUIRE(params == reader.shapes.params && params <= SHAPES_MAX_PARAMS);
+    REQUIRE(params == reader.shapes.params && params <= WORKLOAD_MAX_PARAMS);
     json_decref(reader.seen);
     free(reader.shapes.counts);
     return 0;

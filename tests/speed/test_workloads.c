@@ -1,17 +1,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shapes.h"
 #include "suites.h"
 #include "workload.h"
 
-static bool read_text(const char *text, shape_list *list) {
+/* Returns the fault, or "". */
+static short_text read_text(const char *text, workload *list) {
     FILE *in = tmpfile();
     fputs(text, in);
     rewind(in);
-    bool is_read = shapes_read(in, list);
+    *list = (workload){0};
+    short_text fault = shapes_read(in, list);
     fclose(in);
-    return is_read;
+    return fault;
 }
 
 static void models_have_their_published_sizes(void **state) {
@@ -50,8 +51,9 @@ static void shapes_read_alike_however_they_are_written(void **state) {
         "conv/kernel:0 (7, 7, 3, 64) <dtype: 'float32'>\nconv/bias:0 (64,) float32 trainable\n",
     };
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
-        shape_list list;
-        if (!read_text(files[i], &list)) fail_msg("file %zu: %s", i, list.error);
+        workload list;
+        short_text fault = read_text(files[i], &list);
+        if (*fault.text) fail_msg("file %zu: %s", i, fault.text);
         assert_int_equal(list.tensor_count, 2);
         assert_int_equal(list.counts[0], 9408);
         assert_int_equal(list.counts[1], 64);
@@ -61,8 +63,8 @@ static void shapes_read_alike_however_they_are_written(void **state) {
 
 static void a_shape_can_repeat_or_be_a_scalar(void **state) {
     (void)state;
-    shape_list list;
-    assert_true(read_text("scale ()\n4x4 repeat 10000\n", &list));
+    workload list;
+    assert_string_equal(read_text("scale ()\n4x4 repeat 10000\n", &list).text, "");
     assert_int_equal(list.tensor_count, 10001);
     assert_int_equal(list.params, 160001);
     free(list.counts);
@@ -70,11 +72,13 @@ static void a_shape_can_repeat_or_be_a_scalar(void **state) {
 
 static void empty_tensors_are_left_out(void **state) {
     (void)state;
-    shape_list list;
-    assert_true(read_text("fc1.weight torch.Size([128, 784]) torch.float32\n"
-                          "dense/kernel:0 (128, 10)\n"
-                          "unused torch.Size([0])\n",
-                          &list));
+    workload list;
+    assert_string_equal(read_text("fc1.weight torch.Size([128, 784]) torch.float32\n"
+                                  "dense/kernel:0 (128, 10)\n"
+                                  "unused torch.Size([0])\n",
+                                  &list)
+                            .text,
+                        "");
     assert_int_equal(list.tensor_count, 2);
     assert_int_equal(list.params, 101632);
     free(list.counts);
@@ -83,16 +87,16 @@ static void empty_tensors_are_left_out(void **state) {
 static void a_total_is_no_tensor(void **state) {
     (void)state;
     static const char *const totals[] = {"Total 100480", "Summe: 100480", "total_trainable 128"};
-    shape_list list;
+    workload list;
     for (size_t i = 0; i < sizeof totals / sizeof *totals; i++) {
         char text[64];
         snprintf(text, sizeof text, "fc1.weight 128x784\nfc1.bias 128\n%s\n", totals[i]);
-        assert_false(read_text(text, &list));
-        assert_int_equal(list.line, 3);
-        assert_non_null(strstr(list.error, totals[i]));
+        short_text fault = read_text(text, &list);
+        assert_memory_equal(fault.text, "3: ", 3);
+        assert_non_null(strstr(fault.text, totals[i]));
         free(list.counts);
     }
-    assert_true(read_text("a 64\nb 64\nfc.bias 128\ntotal (256)\n512\n", &list));
+    assert_string_equal(read_text("a 64\nb 64\nfc.bias 128\ntotal (256)\n512\n", &list).text, "");
     assert_int_equal(list.params, 1024);
     free(list.counts);
 }
@@ -126,10 +130,10 @@ static void doubtful_shapes_are_refused_with_line_and_cause(void **state) {
         {"title\n", "no tensors"},
     };
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
-        shape_list list;
-        assert_false(read_text(files[i].text, &list));
-        if (!strstr(list.error, files[i].cause)) fail_msg("file %zu: %s", i, list.error);
-        assert_int_equal(list.line, 2);
+        workload list;
+        short_text fault = read_text(files[i].text, &list);
+        if (!strstr(fault.text, files[i].cause)) fail_msg("file %zu: %s", i, fault.text);
+        assert_memory_equal(fault.text, "2: ", 3);
         free(list.counts);
     }
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "data/inputs.h"
 #include "results/levels.h"
 
 static void note_threads(machine *on, const result_row *row) {
@@ -35,15 +36,25 @@ static void share_out_rows(catalog *all) {
 /* Scalar code and the peers stay, since speed-ups are over those. */
 static void keep_variant(row_span *rows, const char *variant) {
     result_row *kept = (result_row *)rows->begin;
-    FOR_EACH_ROW(row, *rows)
-        if (row_is_peer(row) || strcmp(row->variant, variant) == 0 ||
-            strcmp(row->variant, "scalar") == 0)
-            *kept++ = *row;
+    bool is_found = false;
+    FOR_EACH_ROW(row, *rows) {
+        bool has_it = strcmp(row->variant, variant) == 0;
+        if (has_it || row_is_peer(row) || strcmp(row->variant, "scalar") == 0) *kept++ = *row;
+        is_found |= has_it;
+    }
+    if (!is_found)
+        cli_exit(CLI_BAD_INPUT, "--variant %s: none of the files has rows of it", variant);
     rows->end = kept;
 }
 
-catalog catalog_build(result_row *rows, size_t count, const char *variant) {
+catalog catalog_read(const char *const *files, const char *among, const char *variant) {
     catalog all = {0};
+    for (; *files; files++) inputs_load(*files, &all.loaded);
+    size_t own_rows = all.loaded.count;
+    if (among) inputs_add_company(among, &all.loaded);
+
+    result_row *rows = all.loaded.rows;
+    size_t count = all.loaded.count;
     all.machines = machines_identify(rows, count, &all.machine_count);
     for (const result_row *row = rows; row < rows + count; row++) {
         machine *on = &all.machines[row->machine_index];
@@ -57,6 +68,7 @@ catalog catalog_build(result_row *rows, size_t count, const char *variant) {
     for (machine *on = all.machines; on < all.machines + all.machine_count; on++) {
         on->best_variant = variant ? variant : figures_best_variant(on->rows);
         all.timed_machines += !on->row->emulated;
+        all.own_machines += among && on->row->row_index < own_rows;
     }
     return all;
 }
@@ -65,6 +77,7 @@ void catalog_free(catalog *all) {
     FOR_EACH_MACHINE(on, all) span_free(on->rows);
     span_free(all->rows);
     free(all->machines);
+    results_free(&all->loaded);
 }
 
 short_text machine_numbered(const machine *on) {

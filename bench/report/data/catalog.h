@@ -5,6 +5,7 @@
 #include "data/machines.h"
 
 typedef struct {
+    result_set loaded; /* what all else points into */
     row_span rows;
     machine *machines;
     size_t machine_count;
@@ -18,9 +19,10 @@ typedef struct {
     for (const machine *(on) = (all)->machines; (on) < (all)->machines + (all)->machine_count;     \
          (on)++)
 
-/* The catalog points into the rows. With a `variant`, every machine is shown on that one. Exits
- * past MAX_MACHINES or MAX_PEERS. */
-catalog catalog_build(result_row *rows, size_t count, const char *variant);
+/* Each of `files`, up to a NULL, is FILE or NAME=FILE. `among` is a folder of other people's
+ * results, or NULL. With a `variant`, every machine is shown on that one. Exits on a file that
+ * can't be read, and past MAX_MACHINES or MAX_PEERS. */
+catalog catalog_read(const char *const *files, const char *among, const char *variant);
 void catalog_free(catalog *all);
 
 /* headline.c: sets the main spec, the shared jobs and each machine's headline rows. `rule` is the

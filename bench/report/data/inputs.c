@@ -12,7 +12,7 @@
 #include "results/span.h"
 
 /* A file whose own name has an = comes before NAME=FILE. */
-static void load_file(const char *argument, result_set *set) {
+void inputs_load(const char *argument, result_set *set) {
     const char *equals = access(argument, F_OK) == 0 ? NULL : strchr(argument, '='), *name = NULL;
     if (equals == argument) cli_exit(CLI_BAD_INPUT, "%s has no name before its =", argument);
     size_t first = set->count;
@@ -24,10 +24,6 @@ static void load_file(const char *argument, result_set *set) {
     char *label = results_keep(set, argument);
     label[equals - argument] = '\0';
     for (size_t i = first; i < set->count; i++) set->rows[i].machine = label;
-}
-
-void inputs_load(const char *const *arguments, result_set *set) {
-    for (; *arguments; arguments++) load_file(*arguments, set);
 }
 
 static int is_csv(const struct dirent *entry) {

@@ -4,8 +4,8 @@
 
 #include "results/row.h"
 
-/* Each argument, up to a NULL, is FILE or NAME=FILE. */
-void inputs_load(const char *const *arguments, result_set *set);
+/* The argument is FILE or NAME=FILE. */
+void inputs_load(const char *argument, result_set *set);
 
 /* Marks the rows so far as the user's, and adds those of the other results files in a folder. */
 void inputs_add_company(const char *folder, result_set *set);

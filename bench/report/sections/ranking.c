@@ -67,22 +67,19 @@ static bool regime_finding(document *doc, const catalog *all, regime where) {
     return true;
 }
 
-/* Two machines' times over all the jobs that both ran. */
-typedef struct {
-    timing own, other;
-} shared_work;
-
-static shared_work compare_all_jobs(const machine *on, const machine *other,
-                                    thread_choice threads) {
-    shared_work both = {0};
+/* The lead over all the jobs that both ran. Raises *jobs to their number. */
+static estimate lead_in_all_jobs(const machine *on, const machine *other, thread_choice threads,
+                                 size_t *jobs) {
+    timing own = {0}, theirs = {0};
     row_span fewer = span_count(on->rows) < span_count(other->rows) ? on->rows : other->rows;
     FOR_EACH_PART(job, fewer, BY_JOB) {
         const result_row *a = machine_best(on, job.begin, threads),
                          *b = machine_best(other, job.begin, threads);
-        timing_add(&both.own, b ? a : NULL);
-        timing_add(&both.other, a ? b : NULL);
+        timing_add(&own, b ? a : NULL);
+        timing_add(&theirs, a ? b : NULL);
     }
-    return both;
+    if (own.ns.count > *jobs) *jobs = own.ns.count;
+    return timing_ratio(theirs, own);
 }
 
 /* The machine that the others are set against: the slowest in a regime, or else the first that has
@@ -141,11 +138,9 @@ void ranking_table(document *doc, const catalog *all) {
                 &grid,
                 lead_text(lead_of(on->headline[where], base->headline[where]), on == base).text);
         size_t jobs = 0;
-        for (thread_choice threads = THREAD_CHOICES; threads-- > 0;) {
-            shared_work both = compare_all_jobs(on, base, threads);
-            TABLE_ADD(&grid, lead_text(timing_ratio(both.other, both.own), on == base).text);
-            if (both.own.ns.count > jobs) jobs = both.own.ns.count;
-        }
+        for (thread_choice threads = THREAD_CHOICES; threads-- > 0;)
+            TABLE_ADD(&grid,
+                      lead_text(lead_in_all_jobs(on, base, threads, &jobs), on == base).text);
         TABLE_ADD(&grid, text_count(jobs, NULL).text);
     }
     document_table(doc, &grid);

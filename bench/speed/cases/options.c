@@ -6,7 +6,6 @@
 #include "cli.h"
 #include "random.h"
 #include "results/row.h"
-#include "shapes.h"
 
 const char *const data_names[] = {"clean", "subnormal", "unaligned", NULL};
 
@@ -106,7 +105,8 @@ static void add_size(const char *text) {
     const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
     if (unit) params *= (double)(1 << 10 * (unit - units + 1));
     if (end[unit != NULL] != '\0' || (*text == '0' && text[1] != '.') ||
-        !(params >= 1 && params <= (double)SHAPES_MAX_PARAMS) || params != (double)(uint64_t)params)
+        !(params >= 1 && params <= (double)WORKLOAD_MAX_PARAMS) ||
+        params != (double)(uint64_t)params)
         cli_exit(CLI_BAD_INPUT,
                  "--size can't be \"%s\": it takes a whole number of parameters from 1 to 16384G, "
                  "such as 1000, 32K or 1.5M",

@@ -11,13 +11,18 @@ scale() {
         $c["ns_per_param"] *= t; $c["ns_low"] *= t; $c["ns_high"] *= t; $c["ceiling_fraction"] /= s }'
 }
 
-# In cache, a row's time and its ceiling's are each off by up to a fifth. In DRAM the two move
+# In cache, a row's time and its ceiling's are each off by up to a tenth. In DRAM the two move
 # together, by up to 2×, as a shared host's bandwidth does.
 noisy() {
-    scale "BEGIN { srand($1) } "'$c["level"] != "DRAM"' "0.8 + 0.4 * rand()" "t / (0.8 + 0.4 * rand())" |
-        scale "BEGIN { srand($1) } "'$c["level"] == "DRAM"' "0.7 + 0.7 * rand()" "0.97 + 0.06 * rand()"
+    draw='(x = (75 * x + 74) % 65537) / 65537' # the same in every awk
+    scale "BEGIN { x = 1000 * $1 } "'$c["level"] != "DRAM"' "0.9 + 0.2 * $draw" "t / (0.9 + 0.2 * $draw)" |
+        scale "BEGIN { x = 1000 * $1 } "'$c["level"] == "DRAM"' "0.7 + 0.7 * $draw" "0.97 + 0.06 * $draw"
 }
 
+# interrupt CONDITION: other programs took a CPU in most repetitions of those rows.
+interrupt() { sed -e '1s/$/,preempted/' -e '2,$s/$/,0/' | edit "$1"' { $c["preempted"] = 7 }'; }
+
+int8='$c["options"] ~ /int8/'
 kernel='$c["rule"] == "sgd" && $c["variant"] == "avx2"'
 
 gate() { run "$1" --baseline old.csv --max-slowdown "${2:-10}" new.csv; }
@@ -46,57 +51,113 @@ a_slowdown_along_any_one_line_fails() {
     fails_for '$c["level"] == "DRAM"' "every rule in DRAM"
     fails_for '$c["level"] == "DRAM"' "every rule in DRAM" 5
     fails_for '$c["level"] == "L1"' "every rule in L1"
-    fails_for '$c["threads"] == 16' "every rule with 16 threads."
-    fails_for '$c["options"] ~ /int8/' "adam:state=int8." 1.9
+    fails_for '$c["threads"] == 16' "every rule with 16 threads; every rule with 1 of 16 threads."
+    fails_for '$c["workload"] == "resnet20"' "every rule for resnet20."
+    fails_for "$int8" "adam:state=int8."
     fails_for '$c["variant"] == "scalar"' "every rule on scalar."
-    fails_for "$kernel"' && $c["level"] == "L2"' "sgd on avx2 in L2."
+    fails_for "$kernel"' && $c["level"] == "L2"' "sgd on avx2 in L2." 2
     fails_for 1 "every rule."
 }
 
-one_case_fails_if_it_stands_out_from_the_noise() {
+not_judged() {
+    gate 2
+    has out "too unsteady to rule out a slowdown of: ${1:-}"
+    lacks out Passed
+}
+
+one_case_must_stand_out_from_its_luck() {
+    one_case="$kernel"' && $c["params"] == 65536 && $c["threads"] == 1'
     made_up >old.csv
-    made_up | scale "$kernel"' && $c["params"] == 4096 && $c["threads"] == 1' 2 t >new.csv
+    made_up | scale "$one_case" 1.5 t >new.csv
+    gate 0
+    made_up | scale "$one_case" 2 t >new.csv
+    not_judged "sgd for 64K on avx2 with 1 thread."
+    made_up | scale "$one_case" 5 t >new.csv
     gate 1
-    has out "FAILED: slower: sgd for 4K on avx2 with 1 thread."
-    made_up spread=0.2 | scale "$kernel"' && $c["params"] == 4096 && $c["threads"] == 1' 2 t >new.csv
+    has out "FAILED: slower: sgd for 64K on avx2 with 1 thread."
+}
+
+some_nanoseconds_a_step_are_luck() {
+    made_up >old.csv
+    made_up | scale '$c["params"] == 1024' '1 + 40 / 1024 / $c["ns_per_param"]' t |
+        grep -v ,scalar, >new.csv
+    run 0 --baseline old.csv new.csv --common --max-slowdown 20
+}
+
+noise_that_could_hide_a_slowdown_is_no_pass() {
+    made_up spread=0.5 >old.csv
+    made_up spread=0.5 | scale "$int8" 1.48 t >new.csv
+    not_judged
+    has out adam:state=int8
+    made_up >old.csv
+    made_up | interrupt "$int8" >new.csv
+    not_judged "adam:state=int8."
+    # Steps that stayed on one thread don't speak for the others.
+    made_up | interrupt '$c["threads_used"] > 1' >new.csv
+    not_judged "every rule with 4 threads."
+}
+
+ceilings_that_moved_unevenly_are_noise() {
+    made_up >old.csv
+    made_up | scale "$int8" 1.25 t >new.csv
+    gate 1
+    made_up | scale "$int8" 1.25 t | scale "!($int8)" 1 '1.1 ^ (NR % 3 - 1)' >new.csv
+    not_judged "adam:state=int8."
+}
+
+interrupted_cases_are_left_to_the_others() {
+    some='$c["threads"] == 4 && $c["params"] > 1e6'
+    made_up >old.csv
+    made_up | scale "$some" 2 t | interrupt "$some" >new.csv
     gate 0
-    made_up spread=0.4 | scale "$kernel"' && $c["level"] == "L2"' 2.2 t >new.csv
-    gate 0
-    has out "sgd on avx2 in L2 within noise"
+    made_up | scale "$some" 2 t | scale "$int8" 1.5 t | interrupt "$some" >new.csv
+    gate 1
+    has out "FAILED: slower: adam:state=int8."
+}
+
+the_best_of_several_runs_counts() {
+    made_up >old.csv
+    made_up date=2027-01-03T00:00:00Z slowdown=0.5 | interrupt 1 >new.csv
+    made_up date=2027-01-02T00:00:00Z slowdown=2 >slow.csv
+    run 1 --baseline old.csv new.csv slow.csv
+    run 0 --baseline old.csv new.csv slow.csv old.csv
 }
 
 the_limit_is_the_users() {
     made_up >old.csv
     made_up | scale "$kernel" 1.3 1.3 >new.csv
     gate 0 31
-    gate 1 29
-    has out "sgd on avx2 SLOWER 18 +30.0% -23.1%"
+    gate 1 27
+    has out "sgd on avx2 SLOWER 18 of 18 +30.0% -23.1%"
+    made_up | scale "$kernel" 1.7 1.7 >new.csv
+    gate 0 80
 }
 
-both_time_and_share_must_worsen() {
+a_machine_that_moved_is_not_called_a_slowdown() {
     made_up >old.csv
-    made_up | scale 1 1.5 1 >new.csv
+    made_up | scale 1 1.3 1 >new.csv
     gate 0
-    made_up | scale '$c["level"] != "DRAM"' 1 1.5 >new.csv
+    made_up | scale 1 1 1.3 >new.csv
     gate 0
-    # The memory got faster, and the step didn't.
-    made_up | scale '$c["level"] == "DRAM"' 1 1.5 >new.csv
-    gate 1
     made_up | scale '$c["level"] == "DRAM"' 5 1 >new.csv
-    gate 2
-    has out "the machine itself was several times slower, for every rule in DRAM"
+    not_judged
+    has out "every rule in DRAM"
+    # The memory got faster, and the step didn't.
+    made_up | scale '$c["level"] == "DRAM"' 1 1.6 >new.csv
+    not_judged
 }
 
-a_step_that_loses_its_threads_fails() {
+a_step_that_loses_its_threads_is_no_pass() {
     made_up >old.csv
     made_up | scale '$c["threads_used"] > 1' 2 1 | edit '{ $c["threads_used"] = 1 }' >new.csv
-    gate 1
-    has out "every rule with 4 threads"
+    not_judged "every rule with 4 threads."
+    has out "used fewer threads in 31 cases"
+    run 2 --baseline new.csv old.csv --only gpt2/threads:4
 }
 
-medians_raised_by_other_programs_decide_nothing() {
+medians_raised_by_other_programs_fail_nothing() {
     made_up >old.csv
-    made_up | edit '$c["level"] != "DRAM" { $c["ns_per_param"] *= 3; $c["ns_high"] *= 9; $c["ceiling_fraction"] /= 2 }' >new.csv
+    made_up | edit '{ $c["ns_per_param"] *= 3; $c["ns_high"] *= 9; $c["ceiling_fraction"] /= 1.3 }' >new.csv
     gate 0
 }
 
@@ -172,10 +233,12 @@ machines_are_matched_by_name_only_when_several() {
     has out "lacks 78 cases"
 }
 
-check a_step_that_loses_its_threads_fails \
-    noise_passes_and_a_slower_kernel_fails a_slowdown_along_any_one_line_fails \
-    one_case_fails_if_it_stands_out_from_the_noise the_limit_is_the_users \
-    both_time_and_share_must_worsen medians_raised_by_other_programs_decide_nothing \
+check noise_passes_and_a_slower_kernel_fails a_slowdown_along_any_one_line_fails \
+    one_case_must_stand_out_from_its_luck some_nanoseconds_a_step_are_luck \
+    noise_that_could_hide_a_slowdown_is_no_pass interrupted_cases_are_left_to_the_others \
+    ceilings_that_moved_unevenly_are_noise the_best_of_several_runs_counts the_limit_is_the_users \
+    a_machine_that_moved_is_not_called_a_slowdown a_step_that_loses_its_threads_is_no_pass \
+    medians_raised_by_other_programs_fail_nothing \
     a_changed_checksum_fails_within_one_arithmetic a_missing_case_is_no_pass_unless_left_out \
     a_size_that_the_sweep_added_may_be_missing judging_nothing_is_an_error \
     other_hardware_is_called_that machines_are_matched_by_name_only_when_several

@@ -18,85 +18,44 @@ static void note_example(examples *list, const result_row *row) {
     list->count++;
 }
 
-/* All runs of one case on one side. */
-typedef struct {
-    mean fastest, time_spread, share, share_spread, ceiling, fma;
-} pooled;
+static bool is_interrupted(const result_row *row) { return 2 * row->preempted > row->repetitions; }
 
-static pooled pool_runs(row_span runs) {
-    pooled all = {0};
-    FOR_EACH_ROW(row, runs) {
-        double time_spread = row->ns_per_param / row->ns_low,
-               share_spread = row->ceiling_high / row->ceiling_fraction;
-        mean_add(&all.fastest, row->ns_low);
-        mean_add(&all.time_spread, time_spread);
-        mean_add(&all.share, row->ceiling_fraction);
-        /* Format 1 has no interval for the share. Pairing takes out most of the time's spread. */
-        mean_add(&all.share_spread, share_spread > 0 ? share_spread : pow(time_spread, 0.25));
-        mean_add(&all.ceiling, row->ns_per_param * row->ceiling_fraction);
-        mean_add(&all.fma, row->fma_cycles / row->ghz);
-    }
-    return all;
+/* Noise only ever adds time. */
+static const result_row *best_run(row_span runs) {
+    const result_row *best = runs.begin;
+    FOR_EACH_ROW(row, runs)
+        if (is_interrupted(row) == is_interrupted(best) ? row->ns_low < best->ns_low
+                                                        : is_interrupted(best))
+            best = row;
+    return best;
 }
 
-static double growth(mean before, mean after) {
-    return log(mean_value(after) / mean_value(before));
-}
-
-static double both_spreads(mean before, mean after) {
-    return hypot(log(mean_value(before)), log(mean_value(after)));
-}
-
-/* A slower kernel multiplies all of a row's times. So it moves neither their spread, nor the loops
- * that share no code with it. The noise comes from those alone. */
-static change measure_change(row_span old, row_span fresh) {
-    const double least_noise = 0.04, noise_of_other_threads = 0.4, memory_bound_share = 0.85;
-    pooled before = pool_runs(old), after = pool_runs(fresh);
-    change found = {old.begin, fresh.begin, .time = growth(before.fastest, after.fastest),
-                    .share = growth(after.share, before.share)};
-    double ceiling_drift = growth(before.ceiling, after.ceiling),
-           core_drift = growth(before.fma, after.fma);
-
-    /* A ceiling runs on the threads that its step uses, so it would excuse a step that uses fewer.
-     * The library chooses those by what it measures, so a few cases may differ in any two runs. */
-    if (old.begin->threads_used != fresh.begin->threads_used) {
-        found.loss = found.time;
-        found.noise = noise_of_other_threads;
-        return found;
-    }
-
-    /* A shared host's bandwidth can change threefold between runs, and the ceiling's with it. Where
-     * it rose, the step may have met another limit, which scalar code is never far from. */
-    found.is_by_share = isfinite(found.share) && old.begin->level == LEVEL_DRAM &&
-                        mean_value(before.share) >= memory_bound_share &&
-                        strcmp(old.begin->variant, "scalar") != 0;
-    if (found.is_by_share) {
-        found.loss = found.share;
-        found.noise =
-            hypot(fmax(least_noise, both_spreads(before.share_spread, after.share_spread)),
-                  fmin(ceiling_drift, 0) / 6);
-        return found;
-    }
-
-    /* Other programs spoil the share, and a slower machine the time. A slower kernel spoils both.
-     */
-    found.loss = fmin(found.time, found.share);
-    double drift = isfinite(core_drift) ? core_drift : isfinite(ceiling_drift) ? ceiling_drift : 0;
-    found.noise =
-        fmax(least_noise, hypot(both_spreads(before.time_spread, after.time_spread), drift));
+static change measure_change(const result_row *old, const result_row *fresh) {
+    change found = {old, fresh, .time = log(fresh->ns_low / old->ns_low),
+                    .share = log(old->ceiling_fraction / fresh->ceiling_fraction)};
+    if (!isfinite(found.share)) found.share = found.time;
+    if (fresh->threads_used < old->threads_used) found.kind = CHANGE_LOST_THREADS;
+    if (fresh->threads_used > old->threads_used || is_interrupted(old) || is_interrupted(fresh))
+        found.kind = CHANGE_SPOILED;
     return found;
 }
 
-/* One time may look calm by chance, so its noise is at least that of the typical one. */
-static void raise_noise(change *changes, size_t count) {
-    double *noises = cli_allocate(count, sizeof *noises);
-    size_t found = 0;
+/* Noise comes from what a slower kernel leaves as it was: how unevenly the ceilings moved between
+ * the runs, and the spread of a row's own times, all of which it multiplies. */
+static void add_noise(change *changes, size_t count) {
+    const double least_scatter = 0.05, deviations = 3;
+    double *drifts = cli_allocate(count, sizeof *drifts);
+    size_t sound = 0;
     for (const change *one = changes; one < changes + count; one++)
-        if (!one->is_by_share) noises[found++] = one->noise;
-    double typical = statistics_median(noises, found).value;
-    for (change *one = changes; one < changes + count; one++)
-        if (!one->is_by_share) one->noise = fmax(one->noise, typical);
-    free(noises);
+        if (one->kind == CHANGE_SOUND) drifts[sound++] = one->time - one->share;
+    double typical = statistics_median(drifts, sound).value;
+    for (size_t i = 0; i < sound; i++) drifts[i] = fabs(drifts[i] - typical);
+    double scatter = fmax(least_scatter, deviations * statistics_median(drifts, sound).value);
+    free(drifts);
+    for (change *one = changes; one < changes + count; one++) {
+        one->old_noise = scatter + log(one->old->ns_per_param / one->old->ns_low);
+        one->fresh_noise = scatter + log(one->fresh->ns_per_param / one->fresh->ns_low);
+    }
 }
 
 static void compare_checksums(comparison *found, row_span old, row_span fresh) {
@@ -163,7 +122,7 @@ static void compare_machine(comparison *found, const machine *before, const mach
         found->emulated += is_emulated;
         compare_checksums(found, old, fresh);
         if (differs == FEATURES && !is_emulated)
-            found->changes[found->count++] = measure_change(old, fresh);
+            found->changes[found->count++] = measure_change(best_run(old), best_run(fresh));
     }
 }
 
@@ -171,6 +130,6 @@ comparison changes_find(const catalog *baseline, const catalog *fresh, narrowing
     comparison found = {.changes = cli_allocate(span_count(baseline->rows), sizeof(change))};
     FOR_EACH_MACHINE(before, baseline)
         compare_machine(&found, before, counterpart(before, baseline, fresh), wanted);
-    raise_noise(found.changes, found.count);
+    add_noise(found.changes, found.count);
     return found;
 }

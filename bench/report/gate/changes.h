@@ -12,14 +12,18 @@ typedef struct {
     bool only_common;
 } narrowing;
 
-/* The figures are logarithms of ratios, and above 0 where the case got worse. */
+/* A case that other programs mostly interrupted says nothing, and nor does one that gained threads.
+ * One that lost threads may owe that to the code or to a busy machine. */
+typedef enum { CHANGE_SOUND, CHANGE_SPOILED, CHANGE_LOST_THREADS } change_kind;
+
+/* Two measures of the loss, as logarithms that are above 0 where the case got worse. They differ by
+ * as much as the ceiling's own time moved, so the code's part lies between them. */
 typedef struct {
-    const result_row *old, *fresh;
-    double time;  /* of its fastest repetitions, which other programs hardly move */
-    double share; /* of the ceiling's speed, which a slower machine hardly moves */
-    double loss;  /* what it is judged by: the smaller of the two, or the share alone */
-    double noise; /* of the loss, from what a slower kernel leaves as it was */
-    bool is_by_share;
+    const result_row *old, *fresh; /* the best run of each side */
+    double time;                   /* of its fastest repetitions */
+    double share;                  /* of the ceiling's speed */
+    double old_noise, fresh_noise; /* by how much each side's time may be too long */
+    change_kind kind;
 } change;
 
 enum { EXAMPLES_SHOWN = 10 };

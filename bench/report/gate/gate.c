@@ -6,35 +6,45 @@
 #include "cli.h"
 #include "gate/pools.h"
 
-static void add_pool(table *grid, const char *name, const char *verdict, const pool *figures) {
-    TABLE_ROW(grid, ROW_BODY, name, verdict, text_count(figures->cases, NULL).text,
-              text_format("%+.1f%%", 100 * expm1(figures->time)).text,
-              text_format("%+.1f%%", 100 * expm1(-figures->share)).text,
-              text_format("%.1f%%", 100 * expm1(figures->noise)).text);
+static short_text signed_percent(double log_ratio) {
+    return isfinite(log_ratio) ? text_format("%+.1f%%", 100 * expm1(log_ratio)) : text_format("-");
 }
 
-/* Lists the pools of each verdict in `names`. */
-static void judge_times(document *doc, const catalog *baseline, comparison *found,
-                        double max_percent, short_text names[POOL_VERDICTS]) {
-    static const char *const verdicts[POOL_VERDICTS] = {"", "within noise", "machine slower",
-                                                        "SLOWER"};
-    size_t count = 0;
-    pool overall = pools_figures(found->changes, found->count);
-    pool *pools = pools_judge(found->changes, found->count, log1p(max_percent / 100), &count);
+static void add_pool(table *grid, const char *name, const char *verdict, const pool *figures) {
+    TABLE_ROW(grid, ROW_BODY, name, verdict,
+              text_format("%zu of %zu", figures->sound, figures->cases).text,
+              signed_percent(figures->time).text, signed_percent(0 - figures->share).text,
+              signed_percent(figures->least).text, signed_percent(figures->most).text);
+}
+
+/* The gravest verdict on the times, and the pools that have it. */
+typedef struct {
+    pool_verdict verdict;
+    short_text names;
+    size_t lost_threads;
+} ruling;
+
+static ruling judge_times(document *doc, const catalog *baseline, comparison *found,
+                          loss_bounds bounds) {
+    ruling made = {.verdict = POOL_PASSED};
+    if (!found->count) return made;
     table grid = {.text_columns = 2};
-    TABLE_ROW(&grid, ROW_HEAD, "pool", "verdict", "cases", "time", "share of ceiling", "noise");
+    TABLE_ROW(&grid, ROW_HEAD, "pool", "verdict", "sound cases", "time", "share", "least loss",
+              "most");
+    pool overall = pool_of(found->changes, found->count, 0, bounds), named[MOST_POOLS_NAMED];
     add_pool(&grid, "all cases", "", &overall);
-    for (const pool *one = pools; one < pools + count; one++) {
-        short_text name = one->name;
+    size_t count = pools_judge(found->changes, found->count, bounds, named);
+    for (const pool *one = named; one < named + count; one++) {
+        short_text name = pool_name(one);
         if (baseline->machine_count > 1)
             name = text_format("%s: %s", machine_of(baseline, one->row)->label.text, name.text);
-        add_pool(&grid, name.text, verdicts[one->verdict], one);
-        if (*names[one->verdict].text)
-            name = text_format("%s; %s", names[one->verdict].text, name.text);
-        names[one->verdict] = name;
+        add_pool(&grid, name.text, one->verdict == POOL_SLOWER ? "SLOWER" : "not judged", one);
+        made.verdict = one->verdict;
+        made.names = one == named ? name : text_format("%s; %s", made.names.text, name.text);
+        made.lost_threads += one->lost_threads;
     }
     document_table(doc, &grid);
-    free(pools);
+    return made;
 }
 
 static void list_examples(document *doc, const char *title, const examples *list) {
@@ -47,8 +57,8 @@ static void list_examples(document *doc, const char *title, const examples *list
     document_table(doc, &grid);
 }
 
-/* Why the gate can't pass; "" if it has judged all that it should. */
-static short_text find_doubt(const comparison *found, const char *slower_machine) {
+/* Why not all cases could be compared; "" if they could. */
+static short_text find_doubt(const comparison *found) {
     if (*found->other_hardware.text)
         return text_format(
             "the runs are from different hardware (%s), so their times say nothing of the code. "
@@ -63,26 +73,23 @@ static short_text find_doubt(const comparison *found, const char *slower_machine
             "comparison with --common or --only REGEX",
             text_count(found->missing.count, "case").text);
     if (found->emulated) return text_format("an emulator's times say nothing of the code");
-    if (*slower_machine)
-        return text_format(
-            "the machine itself was several times slower, for %s. Run it again when it is quiet",
-            slower_machine);
     return text_format("%s", "");
 }
 
 int gate_judge(document *doc, const catalog *baseline, const catalog *fresh, narrowing wanted,
                double max_percent) {
     comparison found = changes_find(baseline, fresh, wanted);
-    short_text names[POOL_VERDICTS] = {0};
+    double visible_percent = fmax(max_percent, 50);
     document_write(doc, BLOCK_HEADING, "Regression gate");
-    document_write(
-        doc, BLOCK_PARAGRAPH,
-        "%s in common, pooled by spec, variant, cache level, thread count and workload. A pool is "
-        "slower when both its time and its share of the ceiling are worse by more than %g%%, and "
-        "by "
-        "more than its noise. Where DRAM sets the pace, the share alone counts.",
-        text_count(found.common, "case").text, max_percent);
-    if (found.count) judge_times(doc, baseline, &found, max_percent, names);
+    document_write(doc, BLOCK_PARAGRAPH,
+                   "%s in common, pooled by spec, variant, cache level, thread count and workload. "
+                   "A pool's loss lies between the rise in its time and the fall in its share of "
+                   "the ceiling, give or take its noise. It fails if that is surely over %g%%, and "
+                   "passes only if it is surely under %g%%.",
+                   text_count(found.common, "case").text, max_percent, visible_percent);
+    ruling times = judge_times(
+        doc, baseline, &found,
+        (loss_bounds){.limit = log1p(max_percent / 100), .visible = log1p(visible_percent / 100)});
     free(found.changes);
     list_examples(doc, "Changed checksums", &found.changed_checksums);
     if (found.common && !*found.other_hardware.text)
@@ -93,16 +100,27 @@ int gate_judge(document *doc, const catalog *baseline, const catalog *fresh, nar
                        "differently.",
                        text_count(found.other_arithmetic, "case").text);
 
-    short_text doubt = find_doubt(&found, names[POOL_MACHINE_SLOWER].text);
+    short_text doubt = find_doubt(&found);
     if (*doubt.text) document_write(doc, BLOCK_PARAGRAPH, "NOT JUDGED: %s.", doubt.text);
-    if (*names[POOL_SLOWER].text)
-        document_write(doc, BLOCK_PARAGRAPH, "FAILED: slower: %s.", names[POOL_SLOWER].text);
+    if (times.verdict == POOL_NOT_JUDGED)
+        document_write(doc, BLOCK_PARAGRAPH,
+                       "NOT JUDGED: the machine was too unsteady to rule out a slowdown of: %s. "
+                       "Run both sides again when it is quiet. The gate takes each case's best run "
+                       "from all the files that you name.",
+                       times.names.text);
+    if (times.verdict == POOL_NOT_JUDGED && times.lost_threads)
+        document_write(doc, BLOCK_PARAGRAPH,
+                       "The new run used fewer threads in %s of those. If it does so on a quiet "
+                       "machine too, the code is the cause.",
+                       text_count(times.lost_threads, "case").text);
+    if (times.verdict == POOL_SLOWER)
+        document_write(doc, BLOCK_PARAGRAPH, "FAILED: slower: %s.", times.names.text);
     if (found.changed_checksums.count)
         document_write(doc, BLOCK_PARAGRAPH, "FAILED: the checksum changed in %s.",
                        text_count(found.changed_checksums.count, "case").text);
-    if (*names[POOL_SLOWER].text || found.changed_checksums.count) return CLI_FAILED;
-    if (*doubt.text) return CLI_BAD_INPUT;
-    document_write(doc, BLOCK_PARAGRAPH, "Passed: nothing is slower%s, and no checksum changed.",
-                   *names[POOL_IN_NOISE].text ? " by more than its noise" : "");
+    if (times.verdict == POOL_SLOWER || found.changed_checksums.count) return CLI_FAILED;
+    if (times.verdict == POOL_NOT_JUDGED || *doubt.text) return CLI_BAD_INPUT;
+    document_write(doc, BLOCK_PARAGRAPH,
+                   "Passed: nothing is measurably slower, and no checksum changed.");
     return 0;
 }

@@ -2,22 +2,14 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #include "cli.h"
 
-/* A comparison has a thousand pools, and none of them may fail by chance. */
-static const double standard_errors = 4;
+/* By where its data lies, one case can take 1.5 times as long for a whole run, and rarely 3.5
+ * times. Where its code lies can add to every step. Some of a thousand narrow pools will be hit. */
+static const double common_luck = 0.4, rare_luck = 1.25, code_luck_seconds = 50e-9;
 
-/* One case can take 1.6 times as long for a whole run, by where its memory happens to lie. Among
- * the many narrow pools, some will hold such a case. */
-static const double luck_of_one_case = 0.4;
-
-/* Shared hosts take two thirds of a machine's bandwidth at times, but not more than this. */
-static const double largest_drift = 4;
-
-/* What the cases of a pool have in common. */
 enum { SPEC = 1, VARIANT = 2, LEVEL = 4, THREADS = 8, WORKLOAD = 16 };
 static const unsigned poolings[] = {0,
                                     VARIANT,
@@ -35,137 +27,117 @@ static const unsigned poolings[] = {0,
                                     SPEC | VARIANT | THREADS,
                                     SPEC | VARIANT | THREADS | WORKLOAD};
 
-static unsigned sorted_by; /* qsort passes no context */
+/* A pass vouches for the others: each variant, thread count, level, model, spec and kernel. */
+static bool is_narrow(const result_row *row, unsigned shared) {
+    if (shared == WORKLOAD) return row_is_flat(row);
+    return shared & (shared - 1) && shared != (SPEC | VARIANT);
+}
 
-static int compare_pools(const change *left, const change *right, unsigned by) {
-    const result_row *a = left->old, *b = right->old;
+/* Steps that stayed on one thread are pooled apart, since they say nothing of a team. */
+static int compare_pools(const result_row *a, const result_row *b, unsigned by) {
     int order = compare_counts(a->machine_index, b->machine_index);
     if (!order && by & SPEC) order = row_compare(a, b, BY_SPEC);
     if (!order && by & VARIANT) order = strcasecmp(a->variant, b->variant);
     if (!order && by & LEVEL) order = compare_counts(a->level, b->level);
     if (!order && by & THREADS) order = compare_counts(a->threads, b->threads);
+    if (!order && by & THREADS) order = compare_counts(a->threads_used > 1, b->threads_used > 1);
     if (!order && by & THREADS) order = compare_counts(a->ranks, b->ranks);
     if (!order && by & WORKLOAD) order = compare_counts(a->params, b->params);
     return !order && by & WORKLOAD ? strcasecmp(a->workload, b->workload) : order;
 }
 
-static int compare_changes(const void *a, const void *b) { return compare_pools(a, b, sorted_by); }
+static unsigned sorted_by; /* qsort passes no context */
 
-static short_text pool_name(const result_row *row, unsigned by) {
+static int compare_changes(const void *a, const void *b) {
+    return compare_pools(((const change *)a)->old, ((const change *)b)->old, sorted_by);
+}
+
+short_text pool_name(const pool *named) {
+    const result_row *row = named->row;
+    unsigned by = named->shared;
     short_text name = by & SPEC ? row_spec_name(row) : text_format("every rule");
     if (by & WORKLOAD) name = text_format("%s for %s", name.text, row_workload_name(row).text);
     if (by & VARIANT) name = text_format("%s on %s", name.text, row->variant);
     if (by & LEVEL)
-        name = text_format("%s %s", name.text,
-                           row->level == LEVEL_BETWEEN
-                               ? "between two levels"
-                               : text_format("in %s", level_names[row->level]).text);
+        name = row->level == LEVEL_BETWEEN
+                   ? text_format("%s between two levels", name.text)
+                   : text_format("%s in %s", name.text, level_names[row->level]);
     if (by & THREADS)
-        name = text_format("%s with %s", name.text, text_count(row->threads, "thread").text);
+        name = text_format("%s with %s%s", name.text,
+                           row->threads > 1 && row->threads_used == 1 ? "1 of " : "",
+                           text_count(row->threads, "thread").text);
     if (by & THREADS && row->ranks > 1)
         name = text_format("%s on %s", name.text, text_count(row->ranks, "rank").text);
     return name;
 }
 
-static double time_of(const change *one) { return one->time; }
-static double share_of(const change *one) { return isfinite(one->share) ? one->share : 0; }
-static double noise_of(const change *one) { return one->noise; }
-static double loss_of(const change *one) { return one->loss; }
-
-static double median_of(const change *changes, size_t count, double (*figure)(const change *)) {
-    double *values = cli_allocate(count, sizeof *values);
-    for (size_t i = 0; i < count; i++) values[i] = figure(&changes[i]);
-    double median = statistics_median(values, count).value;
-    free(values);
-    return median;
+/* The value that `rank` others are below; infinite if there are too few. */
+static double ranked(double *values, size_t count, size_t rank) {
+    statistics_median(values, count);
+    return rank < count ? values[rank] : INFINITY;
 }
 
-static pool figures_of(const change *changes, size_t count, unsigned by) {
-    double luck = by & (by - 1) ? luck_of_one_case / (double)count : 0;
-    return (pool){.cases = count,
-                  .time = median_of(changes, count, time_of),
-                  .share = median_of(changes, count, share_of),
-                  .loss = median_of(changes, count, loss_of),
-                  .noise = luck + standard_errors * median_of(changes, count, noise_of) /
-                                      sqrt((double)count)};
+pool pool_of(const change *changes, size_t count, unsigned shared, loss_bounds bounds) {
+    pool all = {.row = changes->old, .shared = shared, .cases = count, .least = -INFINITY};
+    for (const change *one = changes; one < changes + count; one++) {
+        all.sound += one->kind == CHANGE_SOUND;
+        all.lost_threads += one->kind == CHANGE_LOST_THREADS;
+        if (one->kind == CHANGE_SOUND)
+            all.fit += fmin(one->time, one->share) > bounds.limit ? 1 : -1;
+    }
+    double *times = cli_allocate(4 * count, sizeof *times), *shares = times + count,
+           *lows = shares + count, *highs = lows + count, sound = (double)all.sound;
+    bool narrow = is_narrow(all.row, shared);
+    size_t found = 0;
+    for (const change *one = changes; one < changes + count; one++) {
+        if (one->kind != CHANGE_SOUND) continue;
+        double luck = narrow ? log1p(code_luck_seconds / row_step_seconds(one->old)) : 0;
+        times[found] = one->time;
+        shares[found] = one->share;
+        lows[found] = fmin(one->time, one->share) - one->fresh_noise / sqrt(sound) - luck;
+        highs[found++] = fmax(one->time, one->share) + one->old_noise / sqrt(sound);
+    }
+    all.time = statistics_median(times, found).value;
+    all.share = statistics_median(shares, found).value;
+    /* Half of the cases decide, so that of two the steadier can. A narrow pool takes more. */
+    if (found) all.least = ranked(lows, found, (found - narrow) / 2);
+    all.most = ranked(highs, found, (found + all.lost_threads - 1) / 2);
+    free(times);
+
+    if (narrow ? all.least > bounds.limit + common_luck / sound : all.most > bounds.visible)
+        all.verdict = POOL_NOT_JUDGED;
+    if (all.least > bounds.limit + (narrow ? rare_luck / sound : 0)) all.verdict = POOL_SLOWER;
+    return all;
 }
 
-pool pools_figures(const change *changes, size_t count) { return figures_of(changes, count, 0); }
-
-static pool_verdict verdict_of(pool figures, double limit) {
-    if (figures.loss > limit && figures.loss > figures.noise) return POOL_SLOWER;
-    if (figures.cases > 1 && figures.time - figures.loss > log(largest_drift))
-        return POOL_MACHINE_SLOWER;
-    return figures.loss > limit && figures.cases > 1 ? POOL_IN_NOISE : POOL_SAME;
-}
-
-typedef struct {
-    pool_verdict verdict;
-    ptrdiff_t fit; /* its cases that got worse, less the others */
-    size_t pooling;
-    change worst;
-} suspect;
-
-static int compare_suspects(const void *left, const void *right) {
-    const suspect *a = left, *b = right;
-    if (a->verdict != b->verdict) return a->verdict > b->verdict ? -1 : 1;
-    if (a->fit != b->fit) return a->fit > b->fit ? -1 : 1;
-    return a->pooling != b->pooling ? compare_counts(a->pooling, b->pooling)
-                                    : compare_pools(&a->worst, &b->worst, ~0U);
-}
-
-static suspect *find_suspects(change *changes, size_t total, double limit, size_t *count) {
-    suspect *found = NULL;
-    size_t capacity = 0;
+static pool gravest_pool(change *changes, size_t count, loss_bounds bounds) {
+    pool gravest = {.verdict = POOL_PASSED};
     for (size_t pooling = 0; pooling < sizeof poolings / sizeof *poolings; pooling++) {
         sorted_by = poolings[pooling];
-        qsort(changes, total, sizeof *changes, compare_changes);
-        for (size_t first = 0, end = 0; first < total; first = end) {
-            while (end < total && compare_changes(&changes[first], &changes[end]) == 0) end++;
-            suspect next = {verdict_of(figures_of(changes + first, end - first, sorted_by), limit),
-                            0, pooling, changes[first]};
-            if (next.verdict == POOL_SAME) continue;
-            double (*harm)(const change *) =
-                next.verdict == POOL_MACHINE_SLOWER ? time_of : loss_of;
-            for (const change *one = changes + first; one < changes + end; one++) {
-                next.fit += harm(one) > limit ? 1 : -1;
-                if (harm(one) > harm(&next.worst)) next.worst = *one;
-            }
-            found = cli_make_room(found, *count, &capacity, sizeof *found);
-            found[(*count)++] = next;
+        qsort(changes, count, sizeof *changes, compare_changes);
+        for (size_t first = 0, end = 0; first < count; first = end) {
+            while (end < count && compare_changes(&changes[first], &changes[end]) == 0) end++;
+            pool next = pool_of(changes + first, end - first, sorted_by, bounds);
+            if (next.verdict > gravest.verdict ||
+                (next.verdict == POOL_SLOWER && next.fit > gravest.fit))
+                gravest = next;
         }
     }
-    if (*count) qsort(found, *count, sizeof *found, compare_suspects);
-    return found;
+    return gravest;
 }
 
-pool *pools_judge(change *changes, size_t change_count, double limit, size_t *count) {
-    size_t suspect_count = 0;
-    suspect *suspects = find_suspects(changes, change_count, limit, &suspect_count);
-    pool *named = cli_allocate(MOST_POOLS_NAMED, sizeof *named);
-    change *members = cli_allocate(change_count, sizeof *members);
-    *count = 0;
-    unsigned named_by[MOST_POOLS_NAMED];
-    const change *named_first[MOST_POOLS_NAMED];
-    for (size_t s = 0; s < suspect_count && *count < MOST_POOLS_NAMED; s++) {
-        /* Skips one whose worst case lies in a pool that is named already. */
-        size_t earlier = 0, size = 0;
-        while (earlier < *count &&
-               compare_pools(named_first[earlier], &suspects[s].worst, named_by[earlier]) != 0)
-            earlier++;
-        if (earlier < *count) continue;
-        unsigned by = poolings[suspects[s].pooling];
-        for (size_t i = 0; i < change_count; i++)
-            if (compare_pools(&changes[i], &suspects[s].worst, by) == 0)
-                members[size++] = changes[i];
-        named[*count] = figures_of(members, size, by);
-        named[*count].name = pool_name(suspects[s].worst.old, by);
-        named[*count].verdict = suspects[s].verdict;
-        named[*count].row = suspects[s].worst.old;
-        named_by[*count] = by;
-        named_first[(*count)++] = &suspects[s].worst;
+size_t pools_judge(change *changes, size_t count, loss_bounds bounds,
+                   pool named[MOST_POOLS_NAMED]) {
+    size_t found = 0;
+    for (; found < MOST_POOLS_NAMED; found++) {
+        pool next = named[found] = gravest_pool(changes, count, bounds);
+        if (next.verdict == POOL_PASSED || next.verdict != named[0].verdict) break;
+        /* Its cases are accounted for. */
+        size_t left = 0;
+        for (size_t i = 0; i < count; i++)
+            if (compare_pools(changes[i].old, next.row, next.shared) != 0)
+                changes[left++] = changes[i];
+        count = left;
     }
-    free(members);
-    free(suspects);
-    return named;
+    return found;
 }

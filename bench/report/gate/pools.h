@@ -6,30 +6,33 @@
 
 #include "gate/changes.h"
 
-typedef enum {
-    POOL_SAME,
-    POOL_IN_NOISE,       /* worse than the limit, but by less than its noise */
-    POOL_MACHINE_SLOWER, /* so much that the ceiling can't be trusted to allow for it */
-    POOL_SLOWER,
-    POOL_VERDICTS
-} pool_verdict;
+typedef enum { POOL_PASSED, POOL_NOT_JUDGED, POOL_SLOWER } pool_verdict;
 
-/* The figures are medians, in logarithms. */
+/* Logarithms of the loss that fails, and of the one that a pass rules out. */
 typedef struct {
-    short_text name;
+    double limit, visible;
+} loss_bounds;
+
+/* The figures are logarithms, from its sound cases. They are not finite if it has too few. */
+typedef struct {
     const result_row *row; /* one of its baseline's */
+    unsigned shared;       /* what its cases have in common */
     pool_verdict verdict;
-    size_t cases;
-    double time, share, loss, noise;
+    size_t cases, sound, lost_threads;
+    double time, share; /* medians */
+    double least, most; /* what the code may have lost */
+    ptrdiff_t fit;      /* its cases that got worse, less the others */
 } pool;
 
-enum { MOST_POOLS_NAMED = 20 };
+enum { MOST_POOLS_NAMED = 10 };
 
-/* A few pools that account for what is not POOL_SAME, the gravest first; the caller frees them.
- * `limit` is the logarithm of the slowdown that may pass. Reorders the changes. */
-pool *pools_judge(change *changes, size_t change_count, double limit, size_t *count);
+/* Names a few pools that account for the gravest verdict, and returns how many: 0 if all passed.
+ * Overwrites the changes. */
+size_t pools_judge(change *changes, size_t count, loss_bounds bounds, pool named[MOST_POOLS_NAMED]);
 
-/* These changes as one pool, without a name or a verdict. */
-pool pools_figures(const change *changes, size_t count);
+/* These changes as one pool, whose cases have `shared` in common: 0 for nothing. */
+pool pool_of(const change *changes, size_t count, unsigned shared, loss_bounds bounds);
+
+short_text pool_name(const pool *named);
 
 #endif

@@ -28,67 +28,25 @@ static void require(gradstep_status status) {
     if (status < 0) cli_exit(CLI_FAILED, "%s", gradstep_last_error());
 }
 
-/* An average that forgets at once is its newest sample. So a step of this optimizer reads `grads`
- * in one format, and writes them to `weights` as f32 and to `copy` in another, on the library's
- * vector paths. */
-static gradstep_optimizer *create_converter(gradstep_format from, gradstep_format copy,
-                                            uint32_t threads, const gradstep_tensor *arrays) {
-    gradstep_config config;
-    require(gradstep_config_parse(&config, "ema:beta=0,start=zero"));
-    config.grads = from;
-    config.copy = copy;
-    config.threads = threads;
-    gradstep_optimizer *converter = NULL;
-    require(gradstep_create(&config, arrays, 1, &converter));
-    return converter;
+static const gradstep_format f32 = GRADSTEP_FORMAT_F32;
+
+/* False if a number is too large for its new format. */
+static bool convert(const parameters *model, void *to, gradstep_format to_format, const void *from,
+                    gradstep_format from_format) {
+    return to == from ||
+           gradstep_convert(to, to_format, from, from_format, model->layout->length) == GRADSTEP_OK;
 }
 
-static bool convert(gradstep_optimizer *converter) {
-    return !converter || gradstep_step(converter) == GRADSTEP_OK;
-}
-
-static void narrow_weights(const parameters *model, gradstep_format format, void *narrowed) {
-    gradstep_tensor arrays = {.grads = model->weights,
-                              .weights = model->scratch,
-                              .copy = narrowed,
-                              .count = model->layout->length};
-    gradstep_optimizer *converter = create_converter(GRADSTEP_FORMAT_F32, format, 1, &arrays);
-    convert(converter);
-    gradstep_destroy(converter);
+static void *weights_as(const parameters *model, gradstep_format format) {
+    void *stored = allocate_aligned(model->layout->length, reference_element_bytes(format));
+    convert(model, stored, format, model->weights, f32);
+    return stored;
 }
 
 /* The model computes with the copy if there is one, and otherwise with the weights themselves. */
-static void store_weights(parameters *model, const gradstep_config *config) {
-    size_t length = model->layout->length;
-    gradstep_tensor seen = {.weights = model->weights, .count = length};
-    gradstep_format seen_format = config->weights;
-    if (config->weights != GRADSTEP_FORMAT_F32) {
-        seen.grads = model->stored_weights = allocate_aligned(length, sizeof(uint16_t));
-        narrow_weights(model, config->weights, model->stored_weights);
-    } else if (config->copy != GRADSTEP_FORMAT_NONE) {
-        model->stored_weights = allocate_aligned(length, sizeof(float));
-        memcpy(model->stored_weights, model->weights, length * sizeof(float));
-    }
-    if (config->copy != GRADSTEP_FORMAT_NONE) {
-        seen.grads = model->copy = allocate_aligned(length, sizeof(uint16_t));
-        seen_format = config->copy;
-        narrow_weights(model, config->copy, model->copy);
-    }
-    if (!seen.grads) return;
-    model->widen_weights =
-        create_converter(seen_format, GRADSTEP_FORMAT_NONE, config->threads, &seen);
-    convert(model->widen_weights);
-}
-
-static void store_grads(parameters *model, const gradstep_config *config) {
-    if (config->grads == GRADSTEP_FORMAT_F32) return;
-    model->stored_grads = allocate_aligned(model->layout->length, sizeof(uint16_t));
-    gradstep_tensor arrays = {.grads = model->grads,
-                              .weights = model->scratch,
-                              .copy = model->stored_grads,
-                              .count = model->layout->length};
-    model->narrow_grads =
-        create_converter(GRADSTEP_FORMAT_F32, config->grads, config->threads, &arrays);
+static bool show_weights(const parameters *model) {
+    if (model->copy) return convert(model, model->weights, f32, model->copy, model->config.copy);
+    return convert(model, model->weights, f32, model->stored_weights, model->config.weights);
 }
 
 static void *element_at(void *array, gradstep_format format, size_t index) {
@@ -97,58 +55,60 @@ static void *element_at(void *array, gradstep_format format, size_t index) {
 
 parameters parameters_create(const gradstep_config *config, const tensor_layout *layout,
                              const float *initial) {
+    size_t length = layout->length;
     parameters model = {.layout = layout,
-                        .weights = allocate_aligned(layout->length, sizeof(float)),
-                        .grads = allocate_aligned(layout->length, sizeof(float)),
-                        .scratch = allocate_aligned(layout->length, sizeof(float)),
-                        .averages = config->average != 0};
+                        .config = *config,
+                        .weights = allocate_aligned(length, sizeof(float)),
+                        .grads = allocate_aligned(length, sizeof(float)),
+                        .average =
+                            config->average != 0 ? allocate_aligned(length, sizeof(float)) : NULL};
     for (size_t i = 0; i < layout->tensors; i++)
         memcpy(model.weights + layout->begin[i], initial + layout->begin[i],
                layout->count[i] * sizeof(float));
-    store_weights(&model, config);
-    store_grads(&model, config);
+    if (config->copy != GRADSTEP_FORMAT_NONE) model.copy = weights_as(&model, config->copy);
+    model.stored_weights =
+        config->weights == f32 && !model.copy ? model.weights : weights_as(&model, config->weights);
+    model.stored_grads =
+        config->grads == f32 ? model.grads : allocate_aligned(length, sizeof(uint16_t));
+    show_weights(&model);
 
-    void *weights = model.stored_weights ? model.stored_weights : model.weights;
-    void *grads = model.stored_grads ? model.stored_grads : model.grads;
     gradstep_tensor tensors[MOST_TENSORS];
     for (size_t i = 0; i < layout->tensors; i++)
-        tensors[i] =
-            (gradstep_tensor){.weights = element_at(weights, config->weights, layout->begin[i]),
-                              .grads = element_at(grads, config->grads, layout->begin[i]),
-                              .copy = element_at(model.copy, config->copy, layout->begin[i]),
-                              .count = layout->count[i]};
+        tensors[i] = (gradstep_tensor){
+            .weights = element_at(model.stored_weights, config->weights, layout->begin[i]),
+            .grads = element_at(model.stored_grads, config->grads, layout->begin[i]),
+            .copy = element_at(model.copy, config->copy, layout->begin[i]),
+            .count = layout->count[i]};
     require(gradstep_create(config, tensors, layout->tensors, &model.optimizer));
     return model;
 }
 
 void parameters_destroy(parameters *model) {
     gradstep_destroy(model->optimizer);
-    gradstep_destroy(model->narrow_grads);
-    gradstep_destroy(model->widen_weights);
+    if (model->stored_weights != model->weights) free(model->stored_weights);
+    if (model->stored_grads != model->grads) free(model->stored_grads);
     free(model->weights);
     free(model->grads);
-    free(model->scratch);
-    free(model->stored_weights);
-    free(model->stored_grads);
+    free(model->average);
     free(model->copy);
 }
 
 bool parameters_step(parameters *model) {
-    if (!convert(model->narrow_grads)) return false;
+    if (!convert(model, model->stored_grads, model->config.grads, model->grads, f32)) return false;
     double start = progress_clock_seconds();
     gradstep_status status = gradstep_step(model->optimizer);
     model->optimizer_seconds += progress_clock_seconds() - start;
     require(status);
-    return status != GRADSTEP_NONFINITE && convert(model->widen_weights);
+    return status != GRADSTEP_NONFINITE && show_weights(model);
 }
 
 const float *parameters_result(parameters *model) {
-    if (!model->averages || parameters_info(model).steps == 0) return model->weights;
+    if (!model->average || parameters_info(model).steps == 0) return model->weights;
     const tensor_layout *layout = model->layout;
     for (size_t i = 0; i < layout->tensors; i++)
-        memcpy(model->scratch + layout->begin[i], gradstep_get_average(model->optimizer, i),
+        memcpy(model->average + layout->begin[i], gradstep_get_average(model->optimizer, i),
                layout->count[i] * sizeof(float));
-    return model->scratch;
+    return model->average;
 }
 
 gradstep_info parameters_info(const parameters *model) {

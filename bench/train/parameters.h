@@ -26,10 +26,10 @@ typedef struct {
     double optimizer_seconds; /* spent in its steps so far */
 
     const tensor_layout *layout;
-    gradstep_optimizer *narrow_grads, *widen_weights;
-    void *stored_weights, *stored_grads, *copy;
-    float *scratch;
-    bool averages;
+    gradstep_config config;
+    void *stored_weights, *stored_grads,
+        *copy; /* the optimizer's; the arrays above where those serve */
+    float *average;
 } parameters;
 
 /* Keeps `layout`, and copies `initial`. Ends the program if the library refuses the config. */

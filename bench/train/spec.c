@@ -1,8 +1,10 @@
 #include "spec.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "cli.h"
+#include "text.h"
 
 static void add_keys(const char *text, const char *keys, char joined[GRADSTEP_SPEC_BYTES]) {
     const char *separator = *keys == '\0' ? "" : strchr(text, ':') ? "," : ":";
@@ -11,17 +13,21 @@ static void add_keys(const char *text, const char *keys, char joined[GRADSTEP_SP
         cli_exit(CLI_BAD_INPUT, "--rule takes at most %d characters", GRADSTEP_SPEC_BYTES - 1);
 }
 
+static gradstep_config parse_with(const spec *rule, const char *defaults) {
+    gradstep_config config;
+    if (gradstep_config_parse_with(&config, rule->text, defaults) < 0)
+        cli_exit(CLI_BAD_INPUT, "--rule %s: %s", rule->text, gradstep_last_error());
+    return config;
+}
+
+static gradstep_config with_decay_steps(const spec *rule, uint64_t steps) {
+    return parse_with(rule, text_format("decay_steps=%" PRIu64, steps).text);
+}
+
 spec spec_parse(const char *text, const char *more_keys) {
     spec rule = {0};
     add_keys(text, more_keys, rule.text);
-    gradstep_status status = gradstep_config_parse(&rule.config, rule.text);
-    rule.lacks_decay_steps = status < 0 && strstr(gradstep_last_error(), "needs decay_steps");
-    if (rule.lacks_decay_steps) {
-        char completed[GRADSTEP_SPEC_BYTES];
-        add_keys(rule.text, "decay_steps=1", completed);
-        status = gradstep_config_parse(&rule.config, completed);
-    }
-    if (status < 0) cli_exit(CLI_BAD_INPUT, "--rule %s: %s", rule.text, gradstep_last_error());
+    rule.config = with_decay_steps(&rule, 1);
     if (rule.config.rule == GRADSTEP_EMA)
         cli_exit(CLI_BAD_INPUT,
                  "--rule %s: ema averages and does not descend; to average the weights, add "
@@ -34,14 +40,11 @@ spec spec_parse(const char *text, const char *more_keys) {
 }
 
 gradstep_config spec_fit(const spec *rule, uint64_t steps_per_epoch, uint64_t epochs) {
-    gradstep_config config = rule->config;
-    if (!rule->lacks_decay_steps) return config;
-    uint64_t steps = steps_per_epoch * epochs;
-    if (config.schedule != GRADSTEP_SCHEDULE_LINEAR && config.schedule != GRADSTEP_SCHEDULE_COSINE)
-        config.decay_steps = steps_per_epoch;
-    else if (steps > config.warmup_steps)
-        config.decay_steps = steps - config.warmup_steps;
-    return config;
+    gradstep_schedule schedule = rule->config.schedule;
+    if (schedule != GRADSTEP_SCHEDULE_LINEAR && schedule != GRADSTEP_SCHEDULE_COSINE)
+        return with_decay_steps(rule, steps_per_epoch);
+    uint64_t steps = steps_per_epoch * epochs, warmup = rule->config.warmup_steps;
+    return with_decay_steps(rule, steps > warmup ? steps - warmup : 1);
 }
 
 void spec_write_cells(csv_writer *csv, const gradstep_config *config) {

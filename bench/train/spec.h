@@ -8,8 +8,7 @@
 
 typedef struct {
     char text[GRADSTEP_SPEC_BYTES]; /* as it was given */
-    gradstep_config config;
-    bool lacks_decay_steps;
+    gradstep_config config;         /* for a run of one step */
 } spec;
 
 /* Reads `text` with `more_keys` (which may be "") added. Ends the program if it can't descend. */

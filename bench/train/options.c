@@ -42,7 +42,7 @@ static const char usage[] =
     "  --holdout SHARE  of the rows, kept out of training to measure the accuracy (0.2)\n"
     "\n"
     "Descending a surface:\n"
-    "  --surface NAME   a loss of two variables (below)\n"
+    "  --surface NAME   a loss of two variables (below); a SPEC without lr gets one that suits it\n"
     "  --noise SIGMA    add noise with this standard deviation to the gradient (0)\n"
     "  --steps N        (the surface's own)\n"
     "  --start X,Y      (the surface's own)\n";
@@ -225,18 +225,18 @@ static void read_option(train_options *options, request *asked, int code, char *
     }
 }
 
-static void add_contender(train_options *options, const char *rule, const char *keys,
-                          size_t batch) {
+static void add_contender(train_options *options, spec rule, size_t batch) {
     options->contenders =
         cli_reallocate(options->contenders, options->contender_count + 1, sizeof(contender));
-    options->contenders[options->contender_count++] = (contender){spec_parse(rule, keys), batch};
+    options->contenders[options->contender_count++] = (contender){rule, batch};
 }
 
 static void add_case(train_options *options, const request *asked, const char *rule,
                      const char *keys, size_t batch) {
-    if (asked->batch_count == 0) add_contender(options, rule, keys, batch ? batch : DEFAULT_BATCH);
+    if (asked->batch_count == 0)
+        add_contender(options, spec_parse(rule, keys), batch ? batch : DEFAULT_BATCH);
     for (size_t i = 0; i < asked->batch_count; i++)
-        add_contender(options, rule, keys, asked->batches[i]);
+        add_contender(options, spec_parse(rule, keys), asked->batches[i]);
 }
 
 /* With its own rules, if `rule` is NULL. */
@@ -275,9 +275,10 @@ static void plan_descents(train_options *options, const request *asked) {
     setup->seed = options->seed;
     if (setup->steps == 0) setup->steps = setup->terrain->steps;
     if (!asked->has_start) setup->start = setup->terrain->start;
-    for (size_t i = 0; i < asked->rule_count; i++) add_contender(options, asked->rules[i], "", 0);
+    for (size_t i = 0; i < asked->rule_count; i++)
+        add_contender(options, surface_spec(setup->terrain, asked->rules[i]), 0);
     for (size_t i = 0; asked->rule_count == 0 && setup->terrain->rules[i]; i++)
-        add_contender(options, setup->terrain->rules[i], "", 0);
+        add_contender(options, surface_spec(setup->terrain, setup->terrain->rules[i]), 0);
 }
 
 static bool is_same_file(const char *path, const char *other_path) {

@@ -39,6 +39,13 @@ spec spec_parse(const char *text, const char *more_keys) {
     return rule;
 }
 
+spec spec_with_rate(const spec *rule, double lr) {
+    short_text key = text_format("lr=%g", lr);
+    bool has_its_own =
+        parse_with(rule, text_format("decay_steps=1,%s", key.text).text).lr == rule->config.lr;
+    return has_its_own ? *rule : spec_parse(rule->text, key.text);
+}
+
 gradstep_config spec_fit(const spec *rule, uint64_t steps_per_epoch, uint64_t epochs) {
     gradstep_schedule schedule = rule->config.schedule;
     if (schedule != GRADSTEP_SCHEDULE_LINEAR && schedule != GRADSTEP_SCHEDULE_COSINE)

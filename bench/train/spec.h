@@ -14,6 +14,9 @@ typedef struct {
 /* Reads `text` with `more_keys` (which may be "") added. Ends the program if it can't descend. */
 spec spec_parse(const char *text, const char *more_keys);
 
+/* With this rate, in its text too, unless it names one. */
+spec spec_with_rate(const spec *rule, double lr);
+
 /* The config for a run of this length. */
 gradstep_config spec_fit(const spec *rule, uint64_t steps_per_epoch, uint64_t epochs);
 

@@ -27,6 +27,7 @@ static double minima(point at, point *gradient) {
     return bowl * (at.x * at.x + at.y * at.y) + depth * (2 - cos(turn * at.x) - cos(turn * at.y));
 }
 
+/* Rates are for sgd, momentum, heavy_ball, rmsprop, adagrad, adam, adamw and lion. */
 const surface surfaces[SURFACE_COUNT] = {
     {.name = "ravine",
      .description = "a narrow ravine",
@@ -38,7 +39,8 @@ const surface surfaces[SURFACE_COUNT] = {
      .view_low = {-10, -2},
      .view_high = {2, 2},
      .contour_step = 1.25,
-     .rules = {"sgd:lr=0.039", "momentum:lr=0.039,beta1=0.7", "rmsprop:lr=0.2"}},
+     .rates = {0.039, 0.039, 0.01, 0.2, 1, 0.3, 0.3, 0.17},
+     .rules = {"sgd", "momentum:beta1=0.7", "rmsprop"}},
     {.name = "saddle",
      .description = "a saddle with a long plateau",
      .loss = saddle,
@@ -49,7 +51,8 @@ const surface surfaces[SURFACE_COUNT] = {
      .view_low = {-1, -1},
      .view_high = {3.75, 1.75},
      .contour_step = 0.11,
-     .rules = {"sgd:lr=0.1", "heavy_ball:lr=0.1", "rmsprop:lr=0.02", "adam:lr=0.02"}},
+     .rates = {0.1, 0.1, 0.1, 0.02, 0.1, 0.02, 0.02, 0.02},
+     .rules = {"sgd", "heavy_ball", "rmsprop", "adam"}},
     {.name = "minima",
      .description = "a bowl with many local minima",
      .loss = minima,
@@ -60,8 +63,15 @@ const surface surfaces[SURFACE_COUNT] = {
      .view_low = {-4, -1.5},
      .view_high = {2, 3},
      .contour_step = 0.2,
-     .rules = {"sgd:lr=0.05", "heavy_ball:lr=0.05", "adam:lr=0.5"}},
+     .rates = {0.05, 0.5, 0.05, 0.3, 1, 0.5, 0.5, 0.05},
+     .rules = {"sgd", "heavy_ball", "adam"}},
 };
+
+spec surface_spec(const surface *terrain, const char *text) {
+    spec rule = spec_parse(text, "");
+    bool has_rate = rule.config.rule < sizeof terrain->rates / sizeof *terrain->rates;
+    return has_rate ? spec_with_rate(&rule, terrain->rates[rule.config.rule]) : rule;
+}
 
 static waypoint waypoint_at(const surface *terrain, const float *weights) {
     point at = {weights[0], weights[1]}, gradient;

@@ -16,8 +16,9 @@ typedef struct {
     const char *goal; /* what a loss below goal_loss means */
     double goal_loss;
     point view_low, view_high;
-    double contour_step;  /* between contours, in the root of the loss */
-    const char *rules[8]; /* compared unless the user names others; they end with NULL */
+    double contour_step;        /* between contours, in the root of the loss */
+    double rates[GRADSTEP_EMA]; /* for a spec that names none, in the order of gradstep_rule */
+    const char *rules[8];       /* compared unless the user names others; they end with NULL */
 } surface;
 
 enum { SURFACE_COUNT = 3 };
@@ -42,6 +43,9 @@ typedef struct {
     size_t steps;
     bool diverged;
 } descent;
+
+/* Reads a spec for this surface. */
+spec surface_spec(const surface *terrain, const char *text);
 
 /* Descents with one seed meet the same noise. */
 descent descend(const descent_setup *setup, const spec *rule);

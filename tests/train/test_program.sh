@@ -165,6 +165,16 @@ a_surface_gives_a_row_a_step() {
     ! cmp -s out 2.csv || fail "the seed changed nothing"
 }
 
+a_surface_shows_the_rate_that_it_gives_a_rule() {
+    run 0 --surface ravine --rule adam --rule rmsprop:beta2=0.8 --rule lion:lr=0.001 \
+        --rule sgd:schedule=cosine --out runs.csv --plot a.gp
+    for file in out a.gp; do
+        for spec in adam:lr=0.3 rmsprop:beta2=0.8,lr=0.2 lion:lr=0.001; do has $file $spec; done
+    done
+    lacks out 0.001,lr
+    has runs.csv 'sgd,"lr=0.039,schedule=cosine,decay_steps=60"'
+}
+
 # misused MESSAGE ARGUMENT...
 misused() {
     message=$1
@@ -319,4 +329,4 @@ check each_rule_meets_each_batch_size files_are_found_as_people_keep_them \
     an_output_file_keeps_its_link_and_permissions an_interrupt_keeps_the_finished_runs \
     an_interrupt_keeps_the_finished_seeds an_interrupt_keeps_the_finished_descents \
     an_early_interrupt_keeps_the_old_files a_second_signal_stops_it_at_once \
-    every_batch_has_its_loss_and_their_average
+    every_batch_has_its_loss_and_their_average a_surface_shows_the_rate_that_it_gives_a_rule

@@ -413,7 +413,7 @@ typedef struct {
 
 static lesson descend_by(size_t which, const char *text, double noise) {
     const surface *terrain = &surfaces[which];
-    spec rule = spec_parse(text, "");
+    spec rule = surface_spec(terrain, text);
     descent run =
         descend(&(descent_setup){terrain, terrain->start, terrain->steps, noise, 1}, &rule);
     lesson result = {run.diverged, descent_steps_to_goal(&run, terrain), descent_reversals(&run),
@@ -451,6 +451,17 @@ static void plain_descent_lingers_on_plateaus_and_in_local_minima(void **state) 
     for (size_t i = 1; rules[i]; i++) assert_true(descend_by(MINIMA, rules[i], 0).last_loss < 0.5);
 }
 
+static void every_bare_rule_gets_a_rate_that_suits_the_surface(void **state) {
+    (void)state;
+    for (gradstep_rule rule = 0; gradstep_rule_name(rule); rule++) {
+        if (rule == GRADSTEP_EMA) continue;
+        const char *name = gradstep_rule_name(rule);
+        assert_in_range(descend_by(RAVINE, name, 0).steps_to_goal, 1, surfaces[RAVINE].steps);
+        assert_in_range(descend_by(SADDLE, name, 0).steps_to_goal, 1, surfaces[SADDLE].steps);
+        assert_true(descend_by(MINIMA, name, 0).last_loss < (rule == GRADSTEP_SGD ? 2.6 : 1));
+    }
+}
+
 #define WITH_NETWORK(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -470,6 +481,7 @@ int main(void) {
         cmocka_unit_test(single_examples_with_high_losses_are_no_divergence),
         WITH_NETWORK(slower_threads_give_way_and_the_gradient_keeps_its_bits),
         cmocka_unit_test(surface_gradients_match_finite_differences),
+        cmocka_unit_test(every_bare_rule_gets_a_rate_that_suits_the_surface),
         cmocka_unit_test(momentum_and_rmsprop_damp_the_zig_zag),
         cmocka_unit_test(plain_descent_lingers_on_plateaus_and_in_local_minima),
     };

@@ -12,6 +12,7 @@
 static void assert_limit(const char *spec, uint32_t fma_roots, double ceiling_fraction,
                          core_speeds ns, const char *name, double fraction) {
     sample taken = {.seconds = 1e-6,
+                    .threads = 1,
                     .cores = {4, 1e-9 * ns.fma_seconds, 1e-9 * ns.root_seconds,
                               1e-9 * ns.quotient_seconds, 1e-9 * ns.store_seconds,
                               1e-9 * ns.region_seconds, 1e-9 * ns.call_seconds}};
@@ -25,6 +26,23 @@ static void assert_limit(const char *spec, uint32_t fma_roots, double ceiling_fr
     limits_add(&row, &in, &(bench_case){.samples = &taken, .chosen.fma_roots = fma_roots});
     assert_string_equal(row.limit, name);
     assert_true(fabs(row.limit_fraction - fraction) < 1e-9 && row.cycles_per_param == 4);
+}
+
+static void each_round_has_the_limits_of_its_own_thread_count(void **state) {
+    (void)state;
+    sample rounds[4];
+    for (size_t i = 0; i < 4; i++) {
+        double threads = i % 2 ? 4 : 1;
+        rounds[i] =
+            (sample){.seconds = 1e-6 / threads, .threads = threads, .cores.root_seconds = 8e-10};
+    }
+    contest in = {.config = cli_spec("spec", "adam"), .rounds = 4};
+    in.flow = traffic_of(&in.config);
+    const bench_case one = {.samples = rounds};
+    result_row row = {.params = 1000, .ranks = 1, .threads_used = contest_usual_threads(&in, &one)};
+    limits_add(&row, &in, &one);
+    assert_int_equal(row.threads_used, 1);
+    assert_true(fabs(row.limit_fraction - 0.8) < 1e-9);
 }
 
 static void the_slowest_unit_bounds_a_row(void **state) {

@@ -41,23 +41,36 @@ void contest_name_case(const contest *in, const bench_case *one, char name[CASE_
              in->threads);
 }
 
-static estimate median_over(const contest *in, const bench_case *one, size_t field,
-                            const bench_case *divisor) {
+typedef enum { AS_MEASURED, OVER_STEP, OVER_ALL_THREADS } divisor;
+
+static estimate median_over(const bench_case *one, uint32_t rounds, size_t field, divisor by) {
     double values[RESULT_MAX_REPETITIONS];
-    for (uint32_t round = 0; round < in->rounds; round++) {
-        memcpy(&values[round], (const char *)&one->samples[round] + field, sizeof(double));
-        if (divisor) values[round] /= divisor->samples[round].seconds;
+    for (uint32_t round = 0; round < rounds; round++) {
+        const sample *taken = &one->samples[round];
+        memcpy(&values[round], (const char *)taken + field, sizeof(double));
+        if (by != AS_MEASURED) values[round] /= taken->seconds;
+        if (by == OVER_ALL_THREADS) values[round] /= taken->threads;
     }
-    return statistics_median(values, in->rounds);
+    return statistics_median(values, rounds);
 }
 
 estimate contest_median(const contest *in, const bench_case *one, size_t field) {
-    return median_over(in, one, field, NULL);
+    return median_over(one, in->rounds, field, AS_MEASURED);
 }
 
-estimate contest_median_share(const contest *in, const bench_case *one, size_t field,
-                              const bench_case *of) {
-    return median_over(in, one, field, of);
+estimate contest_median_share(const contest *in, const bench_case *one, size_t field) {
+    return median_over(one, in->rounds, field, OVER_STEP);
+}
+
+double contest_median_divided_share(const contest *in, const bench_case *one, size_t field) {
+    return median_over(one, in->rounds, field, OVER_ALL_THREADS).value;
+}
+
+uint32_t contest_usual_threads(const contest *in, const bench_case *one) {
+    /* The median of an odd number of rounds is one of their counts. */
+    return (uint32_t)median_over(one, in->rounds - (in->rounds % 2 == 0), SAMPLE(threads),
+                                 AS_MEASURED)
+        .value;
 }
 
 uint64_t contest_working_set_bytes(const contest *in) {

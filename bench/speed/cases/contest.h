@@ -12,17 +12,23 @@
 
 enum { CASE_NAME_BYTES = GRADSTEP_SPEC_BYTES + WORKLOAD_LABEL_BYTES + 128 };
 
-typedef enum { CASE_RUNNING, CASE_DECLINED, CASE_FAILED } case_status;
+typedef enum {
+    CASE_RUNNING,
+    CASE_RESTING /* a ceiling that this pass has no use for */,
+    CASE_DECLINED,
+    CASE_FAILED
+} case_status;
 
 typedef struct {
     contender who;
     case_status status;
-    char *reason; /* why it declined */
-    uint32_t threads_used;
+    char *reason;          /* why it declined */
+    uint32_t threads_used; /* in this pass */
     uint64_t checksum;
     gradstep_info chosen; /* its loop, as of its last repetition */
     uint64_t steps;       /* in one repetition */
-    sample *samples;      /* one for each round */
+    sample *samples;      /* one for each round that it ran in */
+    uint32_t sample_count;
 } bench_case;
 
 typedef struct {
@@ -57,11 +63,15 @@ void contest_name_case(const contest *in, const bench_case *one, char name[CASE_
 /* `label`, with any "+subnormal" or "+unaligned". */
 short_text contest_name_workload(const contest *in, const char *label);
 
-/* The median over the rounds of one field of the samples, and of its ratio to a case's times. */
+/* The median over the rounds of one field of the samples; of its ratio to the step's time; and of
+ * that ratio for work that the threads divide. */
 #define SAMPLE(field) offsetof(sample, field)
 estimate contest_median(const contest *in, const bench_case *one, size_t field);
-estimate contest_median_share(const contest *in, const bench_case *one, size_t field,
-                              const bench_case *of);
+estimate contest_median_share(const contest *in, const bench_case *one, size_t field);
+double contest_median_divided_share(const contest *in, const bench_case *one, size_t field);
+
+/* The count that the case had in most rounds, or the middle one. */
+uint32_t contest_usual_threads(const contest *in, const bench_case *one);
 
 uint64_t contest_working_set_bytes(const contest *in);
 

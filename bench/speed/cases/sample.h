@@ -18,8 +18,12 @@ typedef struct {
     double seconds;     /* on the slowest rank */
     double own_seconds; /* on this rank, without its waits for the others */
     double cpu_seconds; /* of the main thread */
-    bool is_preempted;  /* another program took one of its CPUs */
-    core_speeds cores;  /* not for a ceiling */
+    double threads;
+    bool is_preempted; /* another program took one of its CPUs, or one of its ceiling's */
+
+    /* Not for a ceiling. */
+    double ceiling_seconds; /* in the same round, on as many threads */
+    core_speeds cores;
 } sample;
 
 #endif

@@ -38,22 +38,21 @@ void limits_add(result_row *row, const contest *in, const bench_case *one) {
 
     /* All of these are shares of the step's time, paired within rounds. */
     operations count = count_operations(in, one->chosen.fma_roots / 4.0);
-    double each = (double)row->params / (double)(row->ranks * row->threads_used);
-    double region = contest_median_share(in, one, SAMPLE(cores.region_seconds), one).value;
+    double each = (double)row->params / (double)row->ranks;
+    double region = contest_median_share(in, one, SAMPLE(cores.region_seconds)).value;
     /* A plugin doesn't say when it stays on one thread, but then it beats the start of a team. */
     if (one->who.kind == CONTENDER_PLUGIN && region > 1) {
         each *= (double)row->threads_used;
         region = 0;
     }
-    double calls = contest_median_share(in, one, SAMPLE(cores.call_seconds), one).value;
-    double roots =
-        count.roots * contest_median_share(in, one, SAMPLE(cores.root_seconds), one).value;
+    double calls = contest_median_share(in, one, SAMPLE(cores.call_seconds)).value;
+    double roots = count.roots * contest_median_divided_share(in, one, SAMPLE(cores.root_seconds));
     double quotients =
-        count.quotients * contest_median_share(in, one, SAMPLE(cores.quotient_seconds), one).value;
+        count.quotients * contest_median_divided_share(in, one, SAMPLE(cores.quotient_seconds));
     double products =
-        count.products * contest_median_share(in, one, SAMPLE(cores.fma_seconds), one).value;
+        count.products * contest_median_divided_share(in, one, SAMPLE(cores.fma_seconds));
     double stores =
-        count.stores * contest_median_share(in, one, SAMPLE(cores.store_seconds), one).value;
+        count.stores * contest_median_divided_share(in, one, SAMPLE(cores.store_seconds));
 
     /* The ceiling starts its threads too. */
     const struct {

@@ -77,12 +77,12 @@ static uint64_t steps_in_repetition(stepper *steps) {
     return fixed ? fixed : steps_in_min_time(steps);
 }
 
-uint32_t repetition_settle(test_bed *bed, const runner *own) {
+uint32_t repetition_settle(test_bed *bed, const bench_case *one, const runner *own) {
     enum { READINGS = 7 };
     stepper steps = {.bed = bed, .own = own};
     while (!runner_is_settled(own) && !ranks_any(steps.has_failed)) take_steps(&steps, 1);
-    /* One interruption can mislead the library for a while, and must not decide a whole row. */
-    uint64_t count = steps_in_repetition(&steps);
+    /* One interruption can mislead the library for a while, and must not decide a whole pass. */
+    uint64_t count = 1 + (one->steps ? one->steps : steps_in_repetition(&steps)) / READINGS;
     double chosen[READINGS];
     for (size_t i = 0; i < READINGS; i++) {
         take_steps(&steps, count);
@@ -97,7 +97,7 @@ static sample time_repetition(stepper *steps, const bench_case *one) {
     timer_task task = {take_steps, steps, one->steps,
                        prepares_each_step(steps->bed) || ranks_launched()};
     preemption_watch *watch = preemption_begin(one->threads_used);
-    sample taken = {0};
+    sample taken = {.threads = one->threads_used};
     taken.seconds = timer_run(&task, &taken.cpu_seconds);
     taken.own_seconds = steps->own_seconds;
     bool has_lost_cpu = preemption_end(watch);
@@ -124,7 +124,7 @@ bool repetition_run(test_bed *bed, bench_case *one, const runner *own) {
     /* A short one has a fair chance of keeping its CPUs the second time. */
     if (taken.is_preempted && one->steps > 1) taken = time_repetition(&steps, one);
     one->chosen = runner_info(own);
-    one->samples = cli_reallocate(one->samples, bed->in->rounds + 1, sizeof taken);
-    one->samples[bed->in->rounds] = taken;
+    one->samples = cli_reallocate(one->samples, one->sample_count + 1, sizeof taken);
+    one->samples[one->sample_count++] = taken;
     return !ranks_any(steps.has_failed);
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 /* Takes untimed steps, such as a repetition's, while the library chooses its threads. Returns the
  * most that it chose on any rank. All ranks call this together. */
-uint32_t repetition_settle(test_bed *bed, const runner *own);
+uint32_t repetition_settle(test_bed *bed, const bench_case *one, const runner *own);
 
 /* Records the case's sample for the contest's current round; the first also fixes how many steps a
  * repetition has. All ranks call this together. False if a step failed on any of them. */

@@ -1,10 +1,14 @@
 #include "measure/rounds.h"
 
+#include <math.h>
+
 #include "cli.h"
 #include "machine/ranks.h"
 #include "measure/ceiling.h"
 #include "measure/check.h"
 #include "measure/repetition.h"
+
+enum { STEPS_TO_SETTLE = 40 }; /* about as many as the library takes to time two counts */
 
 typedef struct {
     test_bed bed;
@@ -35,14 +39,14 @@ static void fill_buffers(round_state *at) {
     inputs_fill_grads(&at->bed.buffers, &at->bed.grads);
 }
 
-/* The library chooses once for a case, and its later optimizers are held to that. */
+/* The library chooses, and is then held to that, so that a ceiling can have as many threads. */
 static void fix_threads(round_state *at, bench_case *one) {
     const runner *own = runner_of(at, one);
     if (one->threads_used == 0 && !runner_is_settled(own)) {
         at->bed.buffers.threads = (uint32_t)ranks_max(runner_info(own).threads);
         fill_buffers(at);
         at->has_touched_buffers = true;
-        one->threads_used = repetition_settle(&at->bed, own);
+        one->threads_used = repetition_settle(&at->bed, one, own);
     }
     if (one->threads_used == 0) one->threads_used = (uint32_t)ranks_max(runner_info(own).threads);
     runner_hold_threads(own, one->threads_used);
@@ -81,6 +85,21 @@ static bool repeat_case(round_state *at, bench_case *one) {
     return true;
 }
 
+/* Nothing says how many threads a plugin really uses, so it gets the fastest ceiling. */
+static void pair_with_ceiling(const contest *in, bench_case *one) {
+    sample *own = &one->samples[in->rounds];
+    const sample *fastest = &(sample){.seconds = NAN};
+    FOR_EACH_CASE(ceiling, in) {
+        if (ceiling->who.kind != CONTENDER_CEILING || ceiling->status != CASE_RUNNING ||
+            (ceiling->threads_used != one->threads_used && one->who.kind != CONTENDER_PLUGIN))
+            continue;
+        const sample *last = &ceiling->samples[ceiling->sample_count - 1];
+        if (!(last->seconds >= fastest->seconds)) fastest = last;
+    }
+    own->ceiling_seconds = fastest->seconds;
+    own->is_preempted |= fastest->is_preempted;
+}
+
 /* Each round starts with another case, so that none always follows the set-up. */
 static bool run_round(round_state *at, bool (*should_stop)(void)) {
     contest *in = at->bed.in;
@@ -88,6 +107,9 @@ static bool run_round(round_state *at, bool (*should_stop)(void)) {
         if (should_stop()) return true;
         if (!repeat_case(at, &in->cases[(i + in->rounds) % in->case_count])) return false;
     }
+    FOR_EACH_CASE(one, in)
+        if (one->who.kind != CONTENDER_CEILING && one->status == CASE_RUNNING)
+            pair_with_ceiling(in, one);
     in->rounds++;
     return true;
 }
@@ -112,15 +134,21 @@ static void check_cases(round_state *at) {
     }
 }
 
-/* One for each number of threads that a case uses. */
-static void add_ceilings(contest *in) {
-    for (size_t i = 0, contenders = in->case_count; i < contenders; i++) {
-        uint32_t threads = in->cases[i].threads_used;
-        bool is_needed = in->cases[i].status == CASE_RUNNING;
-        for (size_t j = contenders; j < in->case_count; j++)
-            is_needed &= in->cases[j].threads_used != threads;
-        if (is_needed) contest_add_case(in, ceiling_contender)->threads_used = threads;
-    }
+static bench_case *ceiling_on(contest *in, uint32_t threads) {
+    FOR_EACH_CASE(one, in)
+        if (one->who.kind == CONTENDER_CEILING && one->threads_used == threads) return one;
+    bench_case *added = contest_add_case(in, ceiling_contender);
+    added->threads_used = threads;
+    return added;
+}
+
+/* One runs for each number of threads that a case uses in this pass. */
+static void choose_ceilings(contest *in) {
+    FOR_EACH_CASE(one, in)
+        if (one->who.kind == CONTENDER_CEILING) one->status = CASE_RESTING;
+    for (size_t i = 0; i < in->case_count && in->cases[i].who.kind != CONTENDER_CEILING; i++)
+        if (in->cases[i].status == CASE_RUNNING)
+            ceiling_on(in, in->cases[i].threads_used)->status = CASE_RUNNING;
 }
 
 /* The variants come first, as they tell which threads should be the first to touch the buffers. */
@@ -150,7 +178,7 @@ static bool set_up(round_state *at) {
     if (in->rounds == 0) check_cases(at);
     fill_buffers(at);
     start_cases(at, CONTENDER_PLUGIN);
-    if (in->rounds == 0) add_ceilings(in);
+    choose_ceilings(in);
     return start_cases(at, CONTENDER_CEILING);
 }
 
@@ -159,6 +187,12 @@ bool rounds_run(contest *in, uint32_t rounds, const options *asked, const machin
     round_state at = {.bed = {.in = in, .asked = asked}, .host = host, .config = in->config};
     at.config.threads = machine_pin(host, in->threads);
     at.runners = cli_allocate(2 * in->case_count, sizeof(runner)); /* with their ceilings */
+
+    /* The best count changes with the host's load. Where it is quick to find, each pass looks anew.
+     */
+    FOR_EACH_CASE(one, in)
+        if (one->who.kind == CONTENDER_VARIANT && one->steps >= STEPS_TO_SETTLE)
+            one->threads_used = 0;
 
     bool has_memory = set_up(&at);
     for (uint32_t round = 0; round < rounds && has_memory; round++)

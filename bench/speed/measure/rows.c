@@ -58,14 +58,14 @@ static void describe_case(result_set *set, result_row *row, const contest *in,
     row->checksum = one->who.kind == CONTENDER_VARIANT ? keep_hexadecimal(set, one->checksum) : "";
     row->loop = one->who.kind == CONTENDER_VARIANT ? gradstep_loop_name(one->chosen.loop) : "";
     row->threads = in->threads;
-    row->threads_used = one->threads_used;
+    row->threads_used = contest_usual_threads(in, one);
     row->workload = results_keep(set, contest_name_workload(in, label).text);
     row->extended = in->is_extension;
     row->params = in->workload->params;
     row->bytes_per_param = in->flow.moved_bytes;
     row->working_set_bytes = contest_working_set_bytes(in);
 
-    reach reached = machine_reach(host, one->threads_used);
+    reach reached = machine_reach(host, (uint32_t)row->threads_used);
     row->l1_bytes = reached.caches.bytes[0];
     row->l2_bytes = reached.caches.bytes[1];
     row->l3_bytes = reached.caches.bytes[2];
@@ -90,23 +90,13 @@ static void add_times(result_set *set, result_row *row, const contest *in, const
     row->relative_times = results_keep(set, times + 1);
 }
 
-/* Nothing says how many threads a plugin really uses, so it is held to the fastest ceiling. */
 static void add_ceiling(result_row *row, const contest *in, const bench_case *one) {
-    const bench_case *fastest = one;
-    row->ceiling_fraction = row->ceiling_low = row->ceiling_high = NAN;
-    FOR_EACH_CASE(ceiling, in) {
-        if (ceiling->who.kind != CONTENDER_CEILING || ceiling->status != CASE_RUNNING ||
-            (ceiling->threads_used != one->threads_used && one->who.kind != CONTENDER_PLUGIN))
-            continue;
-        estimate fraction = contest_median_share(in, ceiling, SAMPLE(seconds), one);
-        if (fraction.value >= row->ceiling_fraction) continue;
-        row->ceiling_fraction = fraction.value;
-        row->ceiling_low = fraction.low;
-        row->ceiling_high = fraction.high;
-        fastest = ceiling;
-    }
+    estimate fraction = contest_median_share(in, one, SAMPLE(ceiling_seconds));
+    row->ceiling_fraction = fraction.value;
+    row->ceiling_low = fraction.low;
+    row->ceiling_high = fraction.high;
     for (uint32_t round = 0; round < in->rounds; round++)
-        row->preempted += one->samples[round].is_preempted || fastest->samples[round].is_preempted;
+        row->preempted += one->samples[round].is_preempted;
 }
 
 /* Each host's slowest rank. */

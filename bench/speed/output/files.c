@@ -75,13 +75,14 @@ static void write_json(FILE *out, const sweep *all, const options *asked) {
     size_t count = 0, capacity = 0;
     FOR_EACH_CONTEST(in, all) {
         FOR_EACH_CASE(one, in) {
-            if (in->rounds == 0 || one->status != CASE_RUNNING) continue;
+            uint32_t rounds = one->sample_count < in->rounds ? one->sample_count : in->rounds;
+            if (rounds == 0 || one->status == CASE_DECLINED || one->status == CASE_FAILED) continue;
             char name[CASE_NAME_BYTES];
             contest_name_case(in, one, name);
             double params = (double)in->workload->params;
             cases = cli_make_room(cases, count, &capacity, sizeof *cases);
             cases[count++] =
-                (json_case){cli_copy(name), one->samples, in->rounds,
+                (json_case){cli_copy(name), one->samples, rounds,
                             one->steps,     params,       params * in->flow.moved_bytes};
         }
     }

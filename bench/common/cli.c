@@ -152,6 +152,7 @@ char *cli_next_item(const char *option, char **rest) {
 
 static void apply(const cli_option *option, char *value) {
     static const char *const truths[] = {"false", "true", "0", "1", "no", "yes", NULL};
+    if (option->given) *option->given = option->name;
     if (option->flag)
         *option->flag = !value || cli_choice(option->name, value, truths) % 2;
     else if (option->choice)

@@ -34,6 +34,7 @@ typedef struct {
     const char **text;
     unsigned *choice; /* gets the index of the value among `names` */
     const char *const *names;
+    const char **given; /* if not NULL, gets `name` when the option is used */
 } cli_option;
 
 /* Applies the options, which end with a zeroed one, and returns the other arguments, which end with

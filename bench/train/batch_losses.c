@@ -18,11 +18,6 @@ loss_average batch_losses_average(const training_result *run) {
     return average;
 }
 
-static void add_point(plot *figure, size_t step, double loss, double average) {
-    plot_cell_number(figure, (double)step);
-    plot_point(figure, loss, average);
-}
-
 void batch_losses_plot(plot *figure, const training_result *run, const char *title) {
     loss_average average = batch_losses_average(run);
     plot_series(figure, text_format("%s, β = %.9g", title, average.beta).text);
@@ -32,8 +27,9 @@ void batch_losses_plot(plot *figure, const training_result *run, const char *tit
         lowest = fmin(lowest, run->batch_losses[step - 1]);
         highest = fmax(highest, run->batch_losses[step - 1]);
         if ((step - 1) % stride != 0 && step < run->batch_count) continue;
-        add_point(figure, step, lowest, average.values[step - 1]);
-        if (highest > lowest) add_point(figure, step, highest, average.values[step - 1]);
+        PLOT_ROW(figure, NULL, (double)step, lowest, average.values[step - 1]);
+        if (highest > lowest)
+            PLOT_ROW(figure, NULL, (double)step, highest, average.values[step - 1]);
         lowest = highest = NAN;
     }
     free(average.values);

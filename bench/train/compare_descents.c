@@ -57,10 +57,7 @@ static void plot_terrain(plot *figure, const surface *terrain, point low, point 
         for (int column = 0; column < GRID_COLUMNS; column++) {
             point gradient, at = {low.x + (high.x - low.x) * column / (GRID_COLUMNS - 1),
                                   low.y + (high.y - low.y) * row / (GRID_ROWS - 1)};
-            plot_cell_number(figure, at.x);
-            plot_cell_number(figure, at.y);
-            plot_cell_number(figure, terrain->loss(at, &gradient));
-            plot_end_row(figure);
+            PLOT_ROW(figure, NULL, at.x, at.y, terrain->loss(at, &gradient));
         }
         plot_end_row(figure);
     }
@@ -71,9 +68,8 @@ static void plot_path(plot *figure, const spec *rule, const descent *run) {
     /* Later steps are thinned. An odd stride keeps both sides of a zig-zag. */
     size_t stride = run->steps / DETAILED_STEPS | 1;
     for (size_t step = 0; step <= run->steps; step += step < DETAILED_STEPS ? 1 : stride) {
-        plot_cell_number(figure, (double)step);
-        plot_cell_number(figure, run->path[step].loss);
-        plot_point(figure, run->path[step].at.x, run->path[step].at.y);
+        waypoint here = run->path[step];
+        PLOT_ROW(figure, NULL, (double)step, here.loss, here.at.x, here.at.y);
     }
 }
 

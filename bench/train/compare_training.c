@@ -206,12 +206,8 @@ static void plot_curve(plot *figure, const train_options *options, const dataset
         epoch_result mean = mean_epoch(one, epoch);
         if (isnan(mean.seconds)) break;
         seconds += mean.seconds;
-        double cells[] = {(double)epoch + 1, seconds,
-                          fmin(mean.train_loss, highest_plotted_loss(data)), mean.test_accuracy,
-                          mean.lr};
-        for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
-            plot_cell_number(figure, cells[i]);
-        plot_end_row(figure);
+        PLOT_ROW(figure, NULL, (double)epoch + 1, seconds,
+                 fmin(mean.train_loss, highest_plotted_loss(data)), mean.test_accuracy, mean.lr);
     }
 }
 

@@ -34,10 +34,9 @@ typedef struct {
 } train_options;
 
 /* Ends the program after --help, --version or bad usage. */
-train_options options_parse(int argc, char **argv);
-void options_free(train_options *options);
+train_options *options_parse(int argc, char **argv);
 
 /* The characters in the longest spec, for a table's first column. */
-int options_widest_rule(const train_options *options);
+int options_widest_rule(const train_options *plan);
 
 #endif

@@ -105,7 +105,9 @@ static void a_model_that_fits_can_be_timed(void **state) {
 }
 
 int test_limits(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_slowest_unit_bounds_a_row),
-                                       cmocka_unit_test(a_model_that_fits_can_be_timed)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_round_has_the_limits_of_its_own_thread_count),
+        cmocka_unit_test(the_slowest_unit_bounds_a_row),
+        cmocka_unit_test(a_model_that_fits_can_be_timed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,12 +16,12 @@ bool gradstep_platform_may_have_threads(void) { return !__libc_single_threaded; 
 bool gradstep_platform_may_have_threads(void) { return true; }
 #endif
 
-enum { TEXT_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
+enum { TEXT_BYTES = PLATFORM_TEXT_BYTES, HUGE_PAGE_BYTES = 2 << 20 };
 
 static uint64_t lower(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
-/* A file that can't be read is empty. */
-static char *read_text(const char *folder, const char *name, char text[TEXT_BYTES]) {
+char *gradstep_platform_read_text(const char *folder, const char *name,
+                                  char text[PLATFORM_TEXT_BYTES]) {
     int path_length = snprintf(text, TEXT_BYTES, "%s/%s", folder, name);
     int file = path_length < TEXT_BYTES ? open(text, O_RDONLY | O_CLOEXEC) : -1;
     ssize_t length = file < 0 ? 0 : read(file, text, TEXT_BYTES - 1);
@@ -35,27 +35,36 @@ static uint64_t parse_limit(const char *text) {
     return text && *text >= '0' && *text <= '9' ? strtoull(text, NULL, 10) : UINT64_MAX;
 }
 
-static uint64_t read_limit(const char *folder, const char *name) {
+uint64_t gradstep_platform_read_number(const char *folder, const char *name, const char *label) {
     char text[TEXT_BYTES];
-    return parse_limit(read_text(folder, name, text));
+    const char *found = strstr(gradstep_platform_read_text(folder, name, text), label);
+    if (!found) return UINT64_MAX;
+    found += strlen(label);
+    return parse_limit(found + strspn(found, " "));
+}
+
+static uint64_t read_limit(const char *folder, const char *name) {
+    return gradstep_platform_read_number(folder, name, "");
 }
 
 static uint64_t whole_cpus(uint64_t quota, uint64_t period) {
     return quota == UINT64_MAX || period == UINT64_MAX || period == 0 ? UINT64_MAX : quota / period;
 }
 
-/* These two read one cgroup, of version 1 or 2. */
+/* Of one cgroup, of version 1 or 2. */
 static uint64_t cpu_limit(const char *folder) {
     char text[TEXT_BYTES];
-    char *period = read_text(folder, "cpu.max", text);
+    char *period = gradstep_platform_read_text(folder, "cpu.max", text);
     const char *quota = strsep(&period, " ");
     return lower(whole_cpus(parse_limit(quota), parse_limit(period)),
                  whole_cpus(read_limit(folder, "cpu.cfs_quota_us"),
                             read_limit(folder, "cpu.cfs_period_us")));
 }
 
-static uint64_t memory_limit(const char *folder) {
-    return lower(read_limit(folder, "memory.max"), read_limit(folder, "memory.limit_in_bytes"));
+/* Past memory.high, Linux all but stops a process that keeps using its pages. */
+uint64_t gradstep_platform_cgroup_memory(const char *folder) {
+    return lower(lower(read_limit(folder, "memory.max"), read_limit(folder, "memory.high")),
+                 read_limit(folder, "memory.limit_in_bytes"));
 }
 
 static bool lists(char *controllers, const char *wanted) {
@@ -64,15 +73,14 @@ static bool lists(char *controllers, const char *wanted) {
     return false;
 }
 
-/* The tightest limit on this process's cgroup and on those above it. A container that sees only its
- * own part of the tree finds its limit at the top. */
-static uint64_t cgroup_limit(const char *root, const char *controller,
-                             uint64_t (*limit_in)(const char *folder)) {
+/* A container that sees only its own part of the tree finds its limit at the top. */
+uint64_t gradstep_platform_cgroup_minimum(const char *root, const char *controller,
+                                          uint64_t (*limit_in)(const char *folder)) {
     uint64_t limit = UINT64_MAX;
     char text[TEXT_BYTES];
-    for (char *lines = read_text(root, "proc/self/cgroup", text); lines;) {
-        char *path =
-            strsep(&lines, "\n"); /* ID:CONTROLLERS:PATH, with no controllers in version 2 */
+    for (char *lines = gradstep_platform_read_text(root, "proc/self/cgroup", text); lines;) {
+        /* ID:CONTROLLERS:PATH, with no controllers in version 2 */
+        char *path = strsep(&lines, "\n");
         strsep(&path, ":");
         char *controllers = strsep(&path, ":");
         if (!path) continue;
@@ -90,27 +98,38 @@ static uint64_t cgroup_limit(const char *root, const char *controller,
 }
 
 uint32_t gradstep_platform_cpu_quota(const char *root) {
-    uint64_t cpus = cgroup_limit(root, "cpu", cpu_limit);
+    uint64_t cpus = gradstep_platform_cgroup_minimum(root, "cpu", cpu_limit);
     return cpus == 0 ? 1 : (uint32_t)lower(cpus, UINT32_MAX);
 }
 
 static size_t small_page_bytes(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
 uint64_t gradstep_platform_memory_bytes(const char *root) {
-    uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * small_page_bytes();
-    return lower(installed, cgroup_limit(root, "memory", memory_limit));
+    uint64_t kib = gradstep_platform_read_number(root, "proc/meminfo", "MemTotal:");
+    uint64_t installed =
+        kib != UINT64_MAX ? kib * 1024 : (uint64_t)sysconf(_SC_PHYS_PAGES) * small_page_bytes();
+    return lower(installed,
+                 gradstep_platform_cgroup_minimum(root, "memory", gradstep_platform_cgroup_memory));
+}
+
+/* A huge page stands for a whole page of 8-byte entries: 2 MiB with 4K pages, and 512 MiB with 64K
+ * ones. Systems with such pages may offer 2 MiB as well. */
+static size_t alignment_for(size_t bytes) {
+    size_t largest = small_page_bytes() / 8 * small_page_bytes();
+    if (bytes >= largest) return largest;
+    return bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
 }
 
 /* Only an aligned stretch can become a huge page, so a large mapping is cut out of a longer one. */
 void *gradstep_platform_map(size_t bytes) {
-    size_t slack = bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    size_t slack = alignment_for(bytes);
     if (bytes > SIZE_MAX / 2) return NULL;
     bytes += -bytes % small_page_bytes();
     char *pages =
         mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) return NULL;
     if (slack == 0) return pages;
-    size_t before = -(uintptr_t)pages % HUGE_PAGE_BYTES;
+    size_t before = -(uintptr_t)pages % slack;
     if (before) munmap(pages, before);
     munmap(pages + before + bytes, slack - before);
 #ifdef MADV_HUGEPAGE

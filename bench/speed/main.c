@@ -1,5 +1,6 @@
 /* gradstep-bench: how fast can this CPU apply an optimizer step? */
 #include "cli.h"
+#include "machine/description.h"
 #include "machine/ranks.h"
 #include "measure/passes.h"
 #include "measure/rows.h"
@@ -12,7 +13,7 @@ static int measure(sweep *all, const options *asked, const machine *host) {
     run_files files = {0};
     if (ranks_any(is_first && !files_open(&files, asked))) return CLI_BAD_INPUT;
     FILE *console = files_console(&files, asked);
-    if (is_first) machine_describe(host, console);
+    if (is_first) description_print(host, console);
     fflush(console);
 
     time_t start = time(NULL);
@@ -27,7 +28,7 @@ static int measure(sweep *all, const options *asked, const machine *host) {
 
 static int run(const options *asked, const machine *host) {
     if (asked->describe) {
-        if (ranks_index() == 0) machine_describe(host, stdout);
+        if (ranks_index() == 0) description_print(host, stdout);
         if (!asked->list) return 0;
     }
     sweep all;
@@ -42,7 +43,7 @@ int main(int count, char **arguments) {
     cli_begin("gradstep-bench");
     options asked;
     options_parse(&asked, count, arguments);
-    ranks_begin();
+    ranks_begin(!asked.describe && !asked.list);
     machine host;
     int status = machine_open(&host, asked.pin, asked.cores) ? run(&asked, &host) : CLI_BAD_INPUT;
     machine_close(&host);

@@ -89,6 +89,8 @@ TEST(the_tightest_limit_above_the_process_holds) {
     put("sys/fs/cgroup/pods/memory.max", "max\n");
     assert_int_equal(gradstep_platform_cpu_quota(root), 3);
     assert_int_equal(gradstep_platform_memory_bytes(root), 32 * MIB);
+    put("sys/fs/cgroup/pods/memory.high", "16777216\n");
+    assert_int_equal(gradstep_platform_memory_bytes(root), 16 * MIB);
 }
 
 /* Docker shows the host's path for the cgroup, and mounts only the container's own part. */
@@ -138,13 +140,19 @@ TEST(state_beyond_the_containers_memory_is_refused) {
     gradstep_platform_unmap(tensor.weights, count * sizeof(float));
 }
 
-TEST(a_large_mapping_is_zero_and_starts_on_a_huge_page) {
-    const size_t bytes = 4 * (size_t)MIB + 1;
+static void expect_mapping(size_t bytes, size_t alignment) {
     const char *pages = gradstep_platform_map(bytes);
     REQUIRE(pages, "no mapping");
-    assert_int_equal((uintptr_t)pages % (2 * (size_t)MIB), 0);
+    assert_int_equal((uintptr_t)pages % alignment, 0);
     assert_true(pages[0] == 0 && pages[bytes - 1] == 0);
     gradstep_platform_unmap((void *)pages, bytes);
+}
+
+TEST(a_large_mapping_is_zero_and_starts_on_a_huge_page) {
+    long page = sysconf(_SC_PAGESIZE);
+    size_t huge = page == 65536 ? 512 * MIB : page == 16384 ? 32 * MIB : 2 * MIB;
+    expect_mapping(4 * (size_t)MIB + 1, 2 * (size_t)MIB);
+    expect_mapping(huge + 1, huge);
     assert_null(gradstep_platform_map(SIZE_MAX));
 }
 

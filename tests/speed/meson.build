@@ -27,6 +27,17 @@ test(
   timeout: 300,
 )
 
+# Only hwloc's build for Linux reads /proc and /sys.
+if host_machine.system() == 'linux'
+  test(
+    'other machines',
+    find_program('test_machines.sh'),
+    args: [gradstep_bench, openmp.found().to_string()],
+    suite: 'speed',
+    timeout: 300,
+  )
+endif
+
 mpirun = find_program('mpirun', required: false)
 if mpi.found() and mpirun.found()
   mpi_arguments = [

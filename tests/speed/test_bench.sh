@@ -56,7 +56,7 @@ test_the_sweep_ends_in_memory_on_any_topology() {
     has out '^adam/scalar/256K/threads:1$'
     has out '^adamw:clip_norm=1,average=0.999/scalar/mlp/threads:1$'
     same "$(grep -c '^adam/scalar/.*threads:1$' out)" 5
-    HWLOC_SYNTHETIC='l2:1(size=32KiB) l1:1(size=16KiB) pu:1' \
+    HWLOC_SYNTHETIC='l3:1(size=32KiB) l1:1(size=16KiB) pu:1' \
         expect 0 --rule sgd --variant auto --threads 1 --benchmark_repetitions=5 --out r.csv
     [[ $(cells r.csv params) == "1024 4096 16384"* && $(cells r.csv extended) == "0 0 0"* ]]
     # The sweep goes on past caches that it can't believe, unless an emulator makes its times void.
@@ -66,7 +66,7 @@ test_the_sweep_ends_in_memory_on_any_topology() {
     fi
     HWLOC_SYNTHETIC='pu:2' expect 0 "${small[@]}" --out r.csv
     has out '^Caches +none'
-    HWLOC_SYNTHETIC='l2:1(size=16KiB) pu:1' expect 0 --list --dense --rule adam --variant scalar
+    HWLOC_SYNTHETIC='l3:1(size=16KiB) pu:1' expect 0 --list --dense --rule adam --variant scalar
     same "$(cut -d/ -f3 out | paste -sd ' ')" "1K 1536 2K 3K 4K"
 }
 

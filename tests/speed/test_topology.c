@@ -1,10 +1,4 @@
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "machine/identity.h"
-#include "machine/system.h"
 #include "machine/topology.h"
-#include "platform.h"
 #include "suites.h"
 
 static const char two_sockets[] =
@@ -90,17 +84,19 @@ static void add_kind(const char *members, int efficiency) {
     hwloc_bitmap_free(kind);
 }
 
+/* With no clocks or capacities, as on macOS. */
 static void fast_cores_come_first_and_either_kind_can_be_chosen(void **state) {
     (void)state;
     imagine("core:5 pu:1", "0-4");
-    assert_null(topology_kind_name(topology, cpus));
+    assert_null(core_kinds_name(topology, cpus));
     add_kind("0-2", 0);
     add_kind("3-4", 1);
+    core_kinds_find(topology);
     assert_order(PIN_PACKED, "3 4 0 1 2");
-    assert_string_equal(topology_kind_name(topology, cpus), "mixed");
-    topology_keep_kind(topology, cpus, CORES_EFFICIENCY);
+    assert_string_equal(core_kinds_name(topology, cpus), "mixed");
+    core_kinds_keep(topology, cpus, CORES_EFFICIENCY);
     assert_order(PIN_PACKED, "0 1 2");
-    assert_string_equal(topology_kind_name(topology, cpus), "efficiency");
+    assert_string_equal(core_kinds_name(topology, cpus), "efficiency");
 }
 
 static void ranks_split_whole_cores_while_there_are_enough(void **state) {
@@ -122,62 +118,6 @@ static void ranks_split_whole_cores_while_there_are_enough(void **state) {
     }
 }
 
-static void an_arm_core_is_named_from_its_numbers(void **state) {
-    (void)state;
-    static const char *const parts[][2] = {{"0xd4f", "Arm Neoverse V2"},
-                                           {"0xfff", "Arm implementer 0x41 part 0xfff"}};
-    for (size_t i = 0; i < 2; i++) {
-        imagine("core:2 pu:1", "0-1");
-        hwloc_obj_add_info(hwloc_get_root_obj(topology), "CPUImplementer", "0x41");
-        hwloc_obj_add_info(hwloc_get_root_obj(topology), "CPUPart", parts[i][0]);
-        identity found = identity_of(topology);
-        assert_string_equal(found.cpu, parts[i][1]);
-    }
-}
-
-static void free_memory_is_what_is_available_within_the_limit(void **state) {
-    (void)state;
-    char root[] = "fake-root-XXXXXX", folder[64], path[80];
-    assert_non_null(mkdtemp(root));
-    uint64_t allowed = gradstep_platform_memory_bytes(root);
-    assert_int_equal(system_free_memory_bytes(root), allowed);
-    snprintf(folder, sizeof folder, "%s/proc", root);
-    snprintf(path, sizeof path, "%s/meminfo", folder);
-    assert_int_equal(mkdir(folder, 0700), 0);
-    for (int is_plenty = 0; is_plenty < 2; is_plenty++) {
-        FILE *out = fopen(path, "w");
-        assert_non_null(out);
-        fprintf(out, "MemFree: 1024 kB\nMemAvailable:  %s kB\n",
-                is_plenty ? "9999999999999" : "32768");
-        fclose(out);
-        assert_int_equal(system_free_memory_bytes(root), is_plenty ? allowed : 32 << 20);
-    }
-    assert_true(unlink(path) == 0 && rmdir(folder) == 0 && rmdir(root) == 0);
-}
-
-static void an_x86_core_is_named_from_its_numbers(void **state) {
-    (void)state;
-    static const char *const cores[][5] = {
-        {"AuthenticAMD", "23", "1", "2", "Zen 1 (2 cores)"},
-        {"AuthenticAMD", "25", "1", "1", "Zen 3 (2 cores)"},
-        {"AuthenticAMD", "25", "17", "1", "Zen 4 (2 cores)"},
-        {"GenuineIntel", "6", "143", "8", "Sapphire Rapids (2 cores)"},
-        {"GenuineIntel", "6", "85", "7", "Cascade Lake (2 cores)"},
-        {"GenuineIntel", "25", "17", "1", "Chips  Inc. (2 cores)"}};
-    static const char *const keys[] = {"CPUVendor", "CPUFamilyNumber", "CPUModelNumber",
-                                       "CPUStepping"};
-    for (size_t i = 0; i < sizeof cores / sizeof *cores; i++) {
-        imagine("core:2 pu:1", "0-1");
-        hwloc_obj_add_info(hwloc_get_root_obj(topology), "CPUModel", "Chips, Inc.");
-        for (size_t key = 0; key < 4; key++)
-            hwloc_obj_add_info(hwloc_get_root_obj(topology), keys[key], cores[i][key]);
-        identity found = identity_of(topology);
-        found.emulated = false;
-        assert_string_equal(identity_label(&found, 2).text, cores[i][4]);
-        assert_string_equal(found.model, cores[i][2]);
-    }
-}
-
 int test_topology(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cores_come_before_their_siblings),
@@ -186,9 +126,6 @@ int test_topology(void) {
         cmocka_unit_test(missing_levels_are_no_obstacle),
         cmocka_unit_test(fast_cores_come_first_and_either_kind_can_be_chosen),
         cmocka_unit_test(ranks_split_whole_cores_while_there_are_enough),
-        cmocka_unit_test(an_x86_core_is_named_from_its_numbers),
-        cmocka_unit_test(an_arm_core_is_named_from_its_numbers),
-        cmocka_unit_test(free_memory_is_what_is_available_within_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, forget_machine);
 }

@@ -9,9 +9,12 @@
 #include "results/scores.h"
 #include "text.h"
 
-/* Sizes go up to the first power of four whose working set is this many last-level caches.
+/* Sizes are powers of four, up to the first whose working set is this many last-level caches.
  * Measurements may then extend them. */
 enum { SMALLEST_SIZE = 1024, CACHES_TO_EXCEED = 4 };
+/* No hidden cache comes near this, and each variant's state would take gigabytes. So a sweep has
+ * one working set beyond it at most: the smallest that will do, on the best variant. */
+static const double huge_bytes = 4.0 * (1 << 30);
 static const uint64_t largest_size = UINT64_C(1) << 36;
 
 /* What the default sweep runs on models; the compact formats on one that is well out of cache. */
@@ -43,21 +46,41 @@ static void add_default(sweep *all, workload added) {
     all->defaults[all->default_count++] = added;
 }
 
+static bool is_power_of_two(uint64_t size) { return (size & (size - 1)) == 0; }
+static bool is_power_of_four(uint64_t size) { return is_power_of_two(size) && size % 3 == 1; }
+
+/* 1K, 1.5K, 2K, 3K, 4K, 6K and so on. */
+static uint64_t next_dense_size(uint64_t size) {
+    return size + size / (is_power_of_two(size) ? 2 : 3);
+}
+
 static void choose_default_workloads(sweep *all, const options *asked) {
-    static const uint64_t dense_halves[] = {2, 3, 4, 6};
-    for (uint64_t power = SMALLEST_SIZE; power <= largest_size; power *= 4)
-        for (size_t i = 0; i < (asked->dense ? 4U : 1U); i++)
-            add_default(all, workload_flat(power * dense_halves[i] / 2));
+    for (uint64_t size = SMALLEST_SIZE; size <= largest_size; size = next_dense_size(size))
+        add_default(all, workload_flat(size));
     for (size_t i = 0; asked->spec_count == 0 && i < BUILT_IN_DEFAULTS; i++)
         add_default(all, workload_model("--model", built_in_name(i)));
 }
 
+static double working_set(const gradstep_config *spec, uint64_t size) {
+    return (double)size * traffic_of(spec).held_bytes;
+}
+
+static bool is_huge(const gradstep_config *spec, uint64_t size) {
+    return working_set(spec, size) > huge_bytes;
+}
+
 static uint64_t last_size(const gradstep_config *spec, reach reached) {
-    uint64_t last = SMALLEST_SIZE;
-    while ((double)last * traffic_of(spec).held_bytes <
-           CACHES_TO_EXCEED * (double)reached.last_level_bytes)
-        last *= 4;
-    return last;
+    uint64_t enough = SMALLEST_SIZE, power = SMALLEST_SIZE;
+    while (working_set(spec, enough) < CACHES_TO_EXCEED * (double)reached.last_level_bytes)
+        enough = next_dense_size(enough);
+    while (power < enough) power *= 4;
+    return is_huge(spec, power) ? enough : power;
+}
+
+static bool is_default_size(const builder *b, const contest *in) {
+    uint64_t size = in->workload->params, last = last_size(&in->config, in->reached);
+    return size == last || (size < last && !is_huge(&in->config, size) &&
+                            (b->asked->dense || is_power_of_four(size)));
 }
 
 static unsigned variants_for(const builder *b, gradstep_variant in_spec, bool only_best) {
@@ -105,7 +128,7 @@ static bool can_have(double bytes, double usable) {
 
 static bool fits(builder *b, contest *in) {
     const double usable_share = 0.97;
-    double usable = usable_share * (double)b->host->free_bytes / b->host->host_ranks;
+    double usable = usable_share * (double)b->host->free_bytes;
     in->one_at_a_time = false;
     in->one_at_a_time = ranks_any(!can_have(memory_needed(b, in), usable));
     double needed = memory_needed(b, in);
@@ -158,15 +181,13 @@ static void add_spec(builder *b, const workload *load, uint32_t threads, gradste
     gradstep_config_format(&in.config, in.spec, sizeof in.spec);
     in.flow = traffic_of(&in.config);
     in.reached = machine_reach(b->host, in.threads);
-    if (b->asked->workload_count == 0 && !load->is_model &&
-        load->params > last_size(&spec, in.reached))
-        return;
+    bool is_default_flat = b->asked->workload_count == 0 && !load->is_model;
+    if (is_default_flat && !is_default_size(b, &in)) return;
+    bool only_best = load->is_model || (is_default_flat && is_huge(&spec, load->params)) ||
+                     (b->asked->quick && load->params > SCORE_PARAMS_IN_CACHE);
     for (in.data = 0; in.data < DATA_KINDS && !b->is_refused; in.data++)
         if (b->asked->data >> in.data & 1)
-            add_contest(b, in,
-                        variants_for(b, spec.variant,
-                                     load->is_model || (b->asked->quick &&
-                                                        load->params > SCORE_PARAMS_IN_CACHE)));
+            add_contest(b, in, variants_for(b, spec.variant, only_best));
 }
 
 static void add_specs(builder *b, const workload *load, uint32_t threads) {
@@ -184,9 +205,10 @@ static void add_specs(builder *b, const workload *load, uint32_t threads) {
 static void add_thread_counts(builder *b, const workload *load) {
     for (size_t i = 0; i < b->asked->threads_count; i++) add_specs(b, load, b->asked->threads[i]);
     if (b->asked->threads_count > 0) return;
-    /* With one node, a quarter of the cores shows how few of them fill the memory channels. */
-    uint32_t all = b->host->threads_in_all, node = b->host->threads_in_node;
-    uint32_t middle = node < all ? node : all / 4;
+    /* Where all cores are alike and in one node, a quarter shows how few fill the memory channels.
+     */
+    uint32_t all = b->host->threads_in_all, part = b->host->threads_in_part;
+    uint32_t middle = part < all ? part : all / 4;
     add_specs(b, load, 1);
     if (middle > 1) add_specs(b, load, middle);
     if (all > 1) add_specs(b, load, all);
@@ -248,7 +270,7 @@ bool sweep_extend(sweep *all, size_t index, const options *asked, const machine 
     larger.workload = NULL;
     for (const workload *size = all->defaults; size < all->defaults + all->default_count; size++)
         if (!size->is_model && size->params == 4 * smaller.workload->params) larger.workload = size;
-    if (!larger.workload) return false;
+    if (!larger.workload || is_huge(&larger.config, larger.workload->params)) return false;
     larger.is_extension = true;
     larger.cases = NULL;
     larger.case_count = larger.rounds = 0;

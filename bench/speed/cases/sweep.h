@@ -21,7 +21,7 @@ bool sweep_make(sweep *all, const options *asked, const machine *host);
 void sweep_free(sweep *all);
 
 /* Adds the contest at `index` once more, at four times its size. False if that is no default size,
- * or is there already, or doesn't fit in memory. All ranks call this together. */
+ * or is huge, is there already, or doesn't fit in memory. All ranks call this together. */
 bool sweep_extend(sweep *all, size_t index, const options *asked, const machine *host);
 
 /* The cases' names, one a line. */

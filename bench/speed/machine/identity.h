@@ -9,15 +9,18 @@
 enum { IDENTITY_BYTES = 128 };
 
 typedef struct {
-    char cpu[IDENTITY_BYTES], arch[IDENTITY_BYTES];
-    const char *microarchitecture;
+    char cpu[IDENTITY_BYTES], arch[IDENTITY_BYTES], microarchitecture[IDENTITY_BYTES];
 
-    /* As the topology has them, and for as long. Like the one above, "" where unknown. */
+    /* Of the fastest core, for as long as the topology has them. Like the last above, "" where
+     * unknown. */
     const char *family, *model, *stepping, *implementer, *part;
     bool emulated;
 } identity;
 
-identity identity_of(hwloc_topology_t topology);
+/* Gives each Arm CPU of the topology its own CPUImplementer and CPUPart. */
+void identity_add_arm_numbers(hwloc_topology_t topology);
+
+identity identity_of(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
 
 /* "Zen 4 (2 cores)", or with the CPU's name. It has no comma, which would trip cut and awk. */
 short_text identity_label(const identity *found, uint32_t cores);

@@ -4,15 +4,15 @@
 #include <math.h>
 
 #include "cli.h"
+#include "machine/memory.h"
 #include "machine/ranks.h"
 #include "machine/system.h"
 #include "machine/team.h"
 #include "platform.h"
-#include "text.h"
 
 enum {
-    MASK_WORDS = 128,               /* 8192 CPUs, the most that Linux supports */
-    GUESSED_CACHE_BYTES = 64 << 20, /* generous, so that the sweep still ends in DRAM */
+    MASK_WORDS = 128,             /* 8192 CPUs, the most that Linux supports */
+    LARGE_ARRAY_BYTES = 64 << 20, /* the least that counts as DRAM */
 };
 
 /* Widens `cpus` to those of all ranks on this host. Returns this rank's place among the ranks that
@@ -37,7 +37,7 @@ static hwloc_cpuset_t given_cpus(hwloc_topology_t topology) {
     hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
     if (hwloc_get_cpubind(topology, cpus, HWLOC_CPUBIND_THREAD) != 0) hwloc_bitmap_fill(cpus);
     team_add_places(cpus);
-    hwloc_bitmap_and(cpus, cpus, hwloc_topology_get_topology_cpuset(topology));
+    hwloc_bitmap_and(cpus, cpus, hwloc_topology_get_allowed_cpuset(topology));
     return cpus;
 }
 
@@ -45,31 +45,77 @@ static uint32_t fewest_of_any_rank(double threads) {
     return (uint32_t)-ranks_max(-fmax(threads, 1));
 }
 
-static void count_resources(machine *host) {
-    ranks_gathered neighbours = ranks_gather(RANKS_ON_THIS_HOST, "", 1);
-    host->host_ranks = neighbours.count;
-    free(neighbours.items);
+static uint32_t cores_in_part(const machine *host) {
+    if (topology_numa_nodes(host->topology, host->own_cpus) > 1)
+        return topology_cores_in_first_node(host->topology, host->own_cpus);
+    hwloc_cpuset_t fast = hwloc_bitmap_dup(host->own_cpus);
+    core_kinds_keep(host->topology, fast, CORES_PERFORMANCE);
+    uint32_t cores =
+        topology_cores(host->topology, hwloc_bitmap_iszero(fast) ? host->own_cpus : fast);
+    hwloc_bitmap_free(fast);
+    return cores;
+}
 
-    double quota = gradstep_platform_cpu_quota("");
-    double allowed = fmin(quota / host->host_ranks, team_default_size());
+static void count_threads(machine *host) {
+    double quota = gradstep_platform_cpu_quota(system_root());
+    team_limit openmp = team_default_limit();
+    double allowed = fmax(1, fmin(quota / host->host_ranks, openmp.threads));
+    double own_cores = topology_cores(host->topology, host->own_cpus);
+    if (allowed < own_cores)
+        host->why_fewer_threads =
+            allowed == openmp.threads ? openmp.cause : "the container's CPU quota";
     host->cores = (uint32_t)fmin(topology_cores(host->topology, host->host_cpus), quota);
-    host->numa_nodes = topology_numa_nodes(host->topology, host->host_cpus);
-    host->threads_in_all =
-        fewest_of_any_rank(fmin(topology_cores(host->topology, host->own_cpus), allowed));
-    host->threads_in_node = fewest_of_any_rank(
-        fmin(topology_cores_in_first_node(host->topology, host->own_cpus), allowed));
+    host->threads_in_all = fewest_of_any_rank(fmin(own_cores, allowed));
+    host->threads_in_part = fewest_of_any_rank(fmin(cores_in_part(host), allowed));
     host->cpus_in_rank = fewest_of_any_rank(fmin(hwloc_bitmap_weight(host->own_cpus), quota));
-    host->memory_bytes = gradstep_platform_memory_bytes("");
-    host->free_bytes = system_free_memory_bytes("");
-    host->page_bytes = system_page_bytes();
+}
+
+/* Ranks share their host's memory, and those that are bound to the same nodes share these. */
+static void count_memory(machine *host) {
+    hwloc_nodeset_t nodes = memory_nodes(host->topology);
+    memory_size all = memory_of_host(), own = memory_of_nodes(host->topology, nodes);
+    uint32_t sharers = merge_over_host(nodes).count;
+    memory_size of_ranks = memory_of_nodes(host->topology, nodes);
+    hwloc_bitmap_free(nodes);
+    host->memory_bytes = (uint64_t)fmin((double)all.total_bytes, (double)of_ranks.total_bytes);
+    host->free_bytes =
+        (uint64_t)fmin((double)all.free_bytes / host->host_ranks, (double)own.free_bytes / sharers);
+    host->page_bytes = memory_page_bytes(LARGE_ARRAY_BYTES);
+}
+
+/* With the CPUs that a cgroup withholds, or a hybrid's slow cores alone would pass for fast ones.
+ */
+static hwloc_topology_t load_topology(void) {
+    hwloc_topology_t topology = NULL;
+    if (hwloc_topology_init(&topology) != 0 ||
+        hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) != 0 ||
+        hwloc_topology_load(topology) != 0)
+        cli_exit(CLI_FAILED, "cannot read this machine's topology: %s", strerror(errno));
+    identity_add_arm_numbers(topology);
+    core_kinds_find(topology);
+    return topology;
+}
+
+/* False, with a message, if that leaves the choice of a kind of core to the system. */
+static bool confine_to_own_cpus(machine *host, core_kind kind) {
+    if (hwloc_set_cpubind(host->topology, host->own_cpus, HWLOC_CPUBIND_THREAD) == 0) return true;
+    if (kind != CORES_ANY && core_kinds_name(host->topology, host->own_cpus)) {
+        cli_error(
+            "--cores %s: threads can't be pinned here (%s); choose their number with --threads",
+            core_kind_names[kind], strerror(errno));
+        return false;
+    }
+    if (host->pin != PIN_NONE)
+        cli_error("warning: threads can't be pinned here (%s), so the rows say pin=none",
+                  strerror(errno));
+    host->pin = PIN_NONE;
+    return true;
 }
 
 bool machine_open(machine *host, pin_policy pin, core_kind kind) {
-    *host = (machine){.pin = pin};
-    if (hwloc_topology_init(&host->topology) != 0 || hwloc_topology_load(host->topology) != 0)
-        cli_exit(CLI_FAILED, "cannot read this machine's topology: %s", strerror(errno));
+    *host = (machine){.pin = pin, .topology = load_topology()};
     host->own_cpus = given_cpus(host->topology);
-    topology_keep_kind(host->topology, host->own_cpus, kind);
+    core_kinds_keep(host->topology, host->own_cpus, kind);
     bool has_none = hwloc_bitmap_iszero(host->own_cpus);
     if (has_none)
         cli_error("--cores %s: none of the CPUs that this process may use is of that kind",
@@ -79,15 +125,16 @@ bool machine_open(machine *host, pin_policy pin, core_kind kind) {
     host->host_cpus = hwloc_bitmap_dup(host->own_cpus);
     team_share alike = merge_over_host(host->host_cpus);
     topology_keep_part(host->topology, host->own_cpus, alike.index, alike.count);
-    if (hwloc_set_cpubind(host->topology, host->own_cpus, HWLOC_CPUBIND_THREAD) != 0 &&
-        pin != PIN_NONE) {
-        cli_error("warning: threads can't be pinned here (%s), so the rows say pin=none",
-                  strerror(errno));
-        host->pin = PIN_NONE;
-    }
+    if (ranks_any(!confine_to_own_cpus(host, kind))) return false;
     host->order = topology_order(host->topology, host->own_cpus, host->pin);
-    count_resources(host);
-    host->identity = identity_of(host->topology);
+
+    ranks_gathered neighbours = ranks_gather(RANKS_ON_THIS_HOST, "", 1);
+    host->host_ranks = neighbours.count;
+    free(neighbours.items);
+    host->numa_nodes = topology_numa_nodes(host->topology, host->host_cpus);
+    count_threads(host);
+    count_memory(host);
+    host->identity = identity_of(host->topology, host->host_cpus);
     host->default_label = identity_label(&host->identity, host->cores);
     return true;
 }
@@ -131,55 +178,14 @@ void machine_loosen(const machine *host, uint32_t threads) { bind_caller(host, 0
 reach machine_reach(const machine *host, uint32_t threads) {
     hwloc_cpuset_t cpus = cpus_of_threads(host, 0, threads);
     merge_over_host(cpus);
-    reach reached = {.core_kind = topology_kind_name(
-                         host->topology, host->pin == PIN_NONE ? host->host_cpus : cpus)};
-    if (ranks_index() == ranks_host_leader())
+    reach reached = {.core_kind = core_kinds_name(host->topology,
+                                                  host->pin == PIN_NONE ? host->host_cpus : cpus)};
+    if (ranks_index() == ranks_host_leader()) {
         reached.caches = topology_caches(host->topology, cpus);
+        reached.last_level_bytes = topology_last_level_bytes(host->topology, cpus);
+    }
     hwloc_bitmap_free(cpus);
     ranks_add(reached.caches.bytes, CACHE_LEVELS);
-
-    /* On many cores, the L2s together can outgrow the L3. */
-    const uint64_t *bytes = reached.caches.bytes;
-    reached.last_level_bytes = bytes[2] > bytes[1] ? bytes[2] : bytes[1];
-    if (reached.last_level_bytes == 0) reached.last_level_bytes = GUESSED_CACHE_BYTES;
+    ranks_add(&reached.last_level_bytes, 1);
     return reached;
-}
-
-static void describe_caches(const machine *host, FILE *out) {
-    cache_sizes all = topology_caches(host->topology, host->host_cpus);
-    fputs("Caches    ", out);
-    for (int level = 0; level < CACHE_LEVELS; level++)
-        if (all.bytes[level])
-            fprintf(out, "L%d %s, ", level + 1, text_bytes((double)all.bytes[level]).text);
-    bool has_any = all.bytes[0] || all.bytes[1] || all.bytes[2];
-    fputs(has_any ? "in total\n" : "none that the system shows, so every level reads DRAM\n", out);
-}
-
-void machine_describe(const machine *host, FILE *out) {
-    const char *design = host->identity.microarchitecture;
-    fprintf(out, "CPU       %s (%s%s%s)%s\n", host->identity.cpu, design, *design ? ", " : "",
-            host->identity.arch,
-            host->identity.emulated ? ", emulated: its times say nothing of a real CPU" : "");
-    int cpus = hwloc_bitmap_weight(host->host_cpus);
-    const char *kind = topology_kind_name(host->topology, host->host_cpus);
-    fprintf(out, "Cores     %u%s%s, with %s, in %s\n", host->cores, kind ? " " : "",
-            kind ? kind : "", text_count((uint64_t)cpus, "hardware thread").text,
-            text_count(host->numa_nodes, "NUMA node").text);
-    describe_caches(host, out);
-    fprintf(out, "Memory    %s, in pages of up to %s\n",
-            text_bytes((double)host->memory_bytes).text, text_bytes((double)host->page_bytes).text);
-
-    fputs("Variants ", out);
-    for (gradstep_variant variant = GRADSTEP_VARIANT_SCALAR; gradstep_variant_name(variant);
-         variant++)
-        if (gradstep_variant_available(variant))
-            fprintf(out, " %s", gradstep_variant_name(variant));
-
-    fprintf(out, "\nPinning   %s", pin_names[host->pin]);
-    const int listed = 16, own = hwloc_bitmap_weight(host->own_cpus);
-    for (int i = 0; host->pin != PIN_NONE && i < own && i < listed; i++)
-        fprintf(out, "%s %u", i == 0 ? ", to CPUs" : "", host->order[i]);
-    fputs(host->pin != PIN_NONE && own > listed ? " ...\n" : "\n", out);
-    if (ranks_launched())
-        fprintf(out, "Ranks     %u, with %u on this host\n", ranks_count(), host->host_ranks);
 }

@@ -43,18 +43,37 @@ static const struct {
     {"Sierra Forest", {0xaf}},
 };
 
+/* Apple's cores come here only under Linux. In a virtual machine their part is 0, and under older
+ * versions of macOS so is their implementer. */
 static const struct {
     unsigned long implementer, part;
     const char *maker, *name;
 } arm[] = {
-    {0x41, 0xd03, "Arm", "Cortex-A53"},        {0x41, 0xd05, "Arm", "Cortex-A55"},
-    {0x41, 0xd08, "Arm", "Cortex-A72"},        {0x41, 0xd0b, "Arm", "Cortex-A76"},
-    {0x41, 0xd0c, "Arm", "Neoverse N1"},       {0x41, 0xd49, "Arm", "Neoverse N2"},
-    {0x41, 0xd8e, "Arm", "Neoverse N3"},       {0x41, 0xd40, "Arm", "Neoverse V1"},
-    {0x41, 0xd4f, "Arm", "Neoverse V2"},       {0x41, 0xd84, "Arm", "Neoverse V3"},
-    {0x43, 0x0af, "Marvell", "ThunderX2"},     {0x46, 0x001, "Fujitsu", "A64FX"},
-    {0x48, 0xd01, "HiSilicon", "Kunpeng 920"}, {0x6d, 0xd49, "Azure", "Cobalt 100"},
-    {0xc0, 0xac3, "Ampere", "AmpereOne"},      {0xc0, 0xac4, "Ampere", "AmpereOne A"},
+    {0x41, 0xd03, "Arm", "Cortex-A53"},         {0x41, 0xd05, "Arm", "Cortex-A55"},
+    {0x41, 0xd07, "Arm", "Cortex-A57"},         {0x41, 0xd08, "Arm", "Cortex-A72"},
+    {0x41, 0xd09, "Arm", "Cortex-A73"},         {0x41, 0xd0b, "Arm", "Cortex-A76"},
+    {0x41, 0xd41, "Arm", "Cortex-A78"},         {0x41, 0xd42, "Arm", "Cortex-A78AE"},
+    {0x41, 0xd4b, "Arm", "Cortex-A78C"},        {0x41, 0xd46, "Arm", "Cortex-A510"},
+    {0x41, 0xd80, "Arm", "Cortex-A520"},        {0x41, 0xd47, "Arm", "Cortex-A710"},
+    {0x41, 0xd4d, "Arm", "Cortex-A715"},        {0x41, 0xd81, "Arm", "Cortex-A720"},
+    {0x41, 0xd87, "Arm", "Cortex-A725"},        {0x41, 0xd44, "Arm", "Cortex-X1"},
+    {0x41, 0xd4c, "Arm", "Cortex-X1C"},         {0x41, 0xd48, "Arm", "Cortex-X2"},
+    {0x41, 0xd4e, "Arm", "Cortex-X3"},          {0x41, 0xd82, "Arm", "Cortex-X4"},
+    {0x41, 0xd85, "Arm", "Cortex-X925"},        {0x41, 0xd0c, "Arm", "Neoverse N1"},
+    {0x41, 0xd49, "Arm", "Neoverse N2"},        {0x41, 0xd8e, "Arm", "Neoverse N3"},
+    {0x41, 0xd40, "Arm", "Neoverse V1"},        {0x41, 0xd4f, "Arm", "Neoverse V2"},
+    {0x41, 0xd84, "Arm", "Neoverse V3"},        {0x41, 0xd83, "Arm", "Neoverse V3AE"},
+    {0x43, 0x0af, "Marvell", "ThunderX2"},      {0x46, 0x001, "Fujitsu", "A64FX"},
+    {0x48, 0xd01, "HiSilicon", "Kunpeng 920"},  {0x51, 0x001, "Qualcomm", "Oryon"},
+    {0x6d, 0xd49, "Azure", "Cobalt 100"},       {0xc0, 0xac3, "Ampere", "AmpereOne"},
+    {0xc0, 0xac4, "Ampere", "AmpereOne A"},     {0x61, 0x000, "Virtual", "Apple silicon"},
+    {0x00, 0x000, "Virtual", "Apple silicon"},  {0x61, 0x022, "Apple", "M1 Icestorm"},
+    {0x61, 0x023, "Apple", "M1 Firestorm"},     {0x61, 0x024, "Apple", "M1 Pro Icestorm"},
+    {0x61, 0x025, "Apple", "M1 Pro Firestorm"}, {0x61, 0x028, "Apple", "M1 Max Icestorm"},
+    {0x61, 0x029, "Apple", "M1 Max Firestorm"}, {0x61, 0x032, "Apple", "M2 Blizzard"},
+    {0x61, 0x033, "Apple", "M2 Avalanche"},     {0x61, 0x034, "Apple", "M2 Pro Blizzard"},
+    {0x61, 0x035, "Apple", "M2 Pro Avalanche"}, {0x61, 0x038, "Apple", "M2 Max Blizzard"},
+    {0x61, 0x039, "Apple", "M2 Max Avalanche"},
 };
 
 static const char *intel_name(unsigned long model, unsigned long stepping) {

@@ -1,8 +1,10 @@
 #include "machine/ranks.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -22,6 +24,18 @@ static long ranks_announced(void) {
         if (count) return strtol(count, NULL, 10);
     }
     return 1;
+}
+
+/* `srun -n 8 --pty bash` leaves the variables of a launch to each command that is typed there. Of
+ * Slurm's tasks, only such a shell has a terminal. An mpirun in it sets variables of its own. */
+static bool is_typed_in_slurm_shell(void) {
+    const char *task = getenv("SLURM_TASK_PID");
+    if (!task || strtol(task, NULL, 10) == getpid() || getenv("OMPI_COMM_WORLD_SIZE") ||
+        getenv("MPI_LOCALNRANKS"))
+        return false;
+    int terminal = open("/dev/tty", O_RDONLY);
+    if (terminal >= 0) close(terminal);
+    return terminal >= 0;
 }
 
 static ranks_gathered gather_alone(const void *item, size_t bytes) {
@@ -98,10 +112,11 @@ ranks_gathered ranks_gather(ranks_scope scope, const void *item, size_t bytes) {
 
 #endif
 
-void ranks_begin(void) {
+void ranks_begin(bool will_time) {
+    if (is_typed_in_slurm_shell()) return;
     join();
     /* Each would time itself beside the others, and report that as the machine's speed. */
-    if (rank_count == 1 && ranks_announced() > 1) {
+    if (will_time && rank_count == 1 && ranks_announced() > 1) {
         ranks_end();
         cli_exit(CLI_BAD_INPUT, "%ld processes were started, and can't reach each other: %s",
                  ranks_announced(), advice);

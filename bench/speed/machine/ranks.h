@@ -13,8 +13,9 @@ uint32_t ranks_count(void);
 /* Whether a launcher started this process, even as the only rank. */
 bool ranks_launched(void);
 
-/* Starts MPI only under a launcher. A rank that exits before ranks_end ends all the others. */
-void ranks_begin(void);
+/* Starts MPI only under a launcher. A rank that exits before ranks_end ends all the others. Exits
+ * if processes that can't reach each other would time steps side by side. */
+void ranks_begin(bool will_time);
 void ranks_end(void);
 
 typedef enum { RANKS_ALL, RANKS_ON_THIS_HOST } ranks_scope;

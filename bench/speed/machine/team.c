@@ -21,7 +21,13 @@ static uint32_t within_limit(uint32_t threads) {
     return threads < limit ? threads : limit;
 }
 
-uint32_t team_default_size(void) { return within_limit((uint32_t)omp_get_max_threads()); }
+team_limit team_default_limit(void) {
+    uint32_t asked = getenv("OMP_NUM_THREADS") ? (uint32_t)omp_get_max_threads() : UINT32_MAX;
+    if (within_limit(asked) == asked) return (team_limit){asked, "OMP_NUM_THREADS"};
+    return (team_limit){within_limit(asked), omp_get_max_active_levels() > 0
+                                                 ? "OMP_THREAD_LIMIT"
+                                                 : "OMP_MAX_ACTIVE_LEVELS"};
+}
 
 uint32_t team_resize(uint32_t threads) {
     omp_set_dynamic(0);
@@ -46,7 +52,7 @@ void team_barrier(team_share share) {
 #else
 
 void team_add_places(hwloc_cpuset_t cpus) { (void)cpus; }
-uint32_t team_default_size(void) { return 1; }
+team_limit team_default_limit(void) { return (team_limit){1, "a build without OpenMP"}; }
 void team_barrier(team_share share) { (void)share; }
 
 uint32_t team_resize(uint32_t threads) {

@@ -9,8 +9,13 @@
  * adds the other places, which gives back the CPUs that the process started with. */
 void team_add_places(hwloc_cpuset_t cpus);
 
-/* What OMP_NUM_THREADS and OMP_THREAD_LIMIT allow; ask before team_resize. */
-uint32_t team_default_size(void);
+/* The most threads that OpenMP allows a team by default; ask before team_resize. */
+typedef struct {
+    uint32_t threads;  /* more than any machine has, without a limit */
+    const char *cause; /* such as "OMP_NUM_THREADS" */
+} team_limit;
+
+team_limit team_default_limit(void);
 
 /* Sets the size of every later team, and returns it: the limit may make it less than `threads`. */
 uint32_t team_resize(uint32_t threads);

@@ -3,7 +3,6 @@
 #include "cli.h"
 
 const char *const pin_names[] = {"packed", "spread", "none", NULL};
-const char *const core_kind_names[] = {"performance", "efficiency", "any", NULL};
 
 static hwloc_obj_t next_cpu(hwloc_topology_t topology, hwloc_const_cpuset_t cpus,
                             hwloc_obj_t previous) {
@@ -22,23 +21,15 @@ static unsigned sibling_number(hwloc_topology_t topology, hwloc_const_cpuset_t c
     return number;
 }
 
-/* 0 for the fastest kind of core, which hwloc lists last. */
-static unsigned slowness(hwloc_topology_t topology, hwloc_obj_t cpu) {
-    int kind = hwloc_cpukinds_get_by_cpuset(topology, cpu->cpuset, 0);
-    return kind < 0 ? 0 : (unsigned)(hwloc_cpukinds_get_nr(topology, 0) - 1 - kind);
-}
-
-/* CORES_ANY for a kind between the two. */
-static core_kind kind_of(hwloc_topology_t topology, hwloc_obj_t cpu) {
-    if (slowness(topology, cpu) == 0) return CORES_PERFORMANCE;
-    return hwloc_cpukinds_get_by_cpuset(topology, cpu->cpuset, 0) == 0 ? CORES_EFFICIENCY
-                                                                       : CORES_ANY;
-}
-
 static int node_of(hwloc_obj_t cpu) { return hwloc_bitmap_first(cpu->nodeset); }
 
+static unsigned node_position(hwloc_topology_t topology, hwloc_obj_t cpu) {
+    hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(topology, (unsigned)node_of(cpu));
+    return node ? node->logical_index : 0;
+}
+
 /* CPUs are sorted by these, the first deciding first. */
-enum { BY_SIBLING, BY_KIND, BY_PLACE_IN_SLICE, BY_SLICE_IN_NODE, BY_POSITION, SORT_KEYS };
+enum { BY_SIBLING, BY_NODE, BY_KIND, BY_PLACE_IN_SLICE, BY_SLICE_IN_NODE, BY_POSITION, SORT_KEYS };
 typedef struct {
     unsigned keys[SORT_KEYS];
     hwloc_obj_t cpu, l3;
@@ -73,7 +64,8 @@ unsigned *topology_order(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, p
     for (hwloc_obj_t cpu = NULL; (cpu = next_cpu(topology, cpus, cpu)); count++) {
         seats[count] = (seat){
             .keys = {[BY_SIBLING] = sibling_number(topology, cpus, cpu),
-                     [BY_KIND] = slowness(topology, cpu),
+                     [BY_NODE] = pin == PIN_PACKED ? node_position(topology, cpu) : 0,
+                     [BY_KIND] = core_kinds_speed(cpu),
                      [BY_POSITION] = cpu->logical_index},
             .cpu = cpu,
             .l3 = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_L3CACHE, cpu),
@@ -101,20 +93,6 @@ void topology_keep_part(hwloc_topology_t topology, hwloc_cpuset_t cpus, unsigned
         if (unit != first && (unit < first || unit >= end)) hwloc_bitmap_clr(cpus, cpu->os_index);
     }
     hwloc_bitmap_free(all);
-}
-
-void topology_keep_kind(hwloc_topology_t topology, hwloc_cpuset_t cpus, core_kind kind) {
-    for (hwloc_obj_t cpu = NULL; kind != CORES_ANY && (cpu = next_cpu(topology, cpus, cpu));)
-        if (kind_of(topology, cpu) != kind) hwloc_bitmap_clr(cpus, cpu->os_index);
-}
-
-const char *topology_kind_name(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
-    if (hwloc_cpukinds_get_nr(topology, 0) < 2) return NULL;
-    hwloc_obj_t first = next_cpu(topology, cpus, NULL);
-    for (hwloc_obj_t cpu = first; cpu; cpu = next_cpu(topology, cpus, cpu))
-        if (slowness(topology, cpu) != slowness(topology, first)) return "mixed";
-    core_kind kind = kind_of(topology, first);
-    return kind == CORES_ANY ? "intermediate" : core_kind_names[kind];
 }
 
 unsigned topology_cores(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
@@ -150,4 +128,20 @@ cache_sizes topology_caches(hwloc_topology_t topology, hwloc_const_cpuset_t cpus
                                             topology, cpus, types[level], cache));)
             sizes.bytes[level] += cache->attr->cache.size;
     return sizes;
+}
+
+/* The guesses are generous: too large a one costs time, and too small a one a wrong result. */
+uint64_t topology_last_level_bytes(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
+    const uint64_t system_cache_bytes = 64 << 20, l3_bytes_a_core = 4 << 20;
+    cache_sizes shown = topology_caches(topology, cpus);
+    uint64_t cores = topology_cores(topology, cpus), bytes = 0;
+    /* Ampere and Apple have a cache before their memory that their systems don't list. */
+    if (shown.bytes[2] == 0) bytes = system_cache_bytes;
+    /* A virtual machine may show one chiplet's L3 for the cores of all chiplets. */
+    if (cores > 1 && hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_L3CACHE) == 1)
+        bytes = cores * l3_bytes_a_core;
+    /* On many cores, the L2s together can outgrow the L3. */
+    for (int level = 1; level < CACHE_LEVELS; level++)
+        if (shown.bytes[level] > bytes) bytes = shown.bytes[level];
+    return bytes;
 }

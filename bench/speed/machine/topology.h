@@ -6,11 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "machine/core_kinds.h"
+
 typedef enum { PIN_PACKED, PIN_SPREAD, PIN_NONE } pin_policy;
 extern const char *const pin_names[];
-
-typedef enum { CORES_PERFORMANCE, CORES_EFFICIENCY, CORES_ANY } core_kind;
-extern const char *const core_kind_names[];
 
 enum { CACHE_LEVELS = 3 };
 typedef struct {
@@ -18,19 +17,13 @@ typedef struct {
 } cache_sizes;
 
 /* The operating system's numbers for `cpus`, in the order that threads take them: cores before SMT
- * siblings, fast cores before slow ones. The caller frees the array. */
+ * siblings, and fast cores before slow ones, though `packed` fills a NUMA node first. The caller
+ * frees the array. */
 unsigned *topology_order(hwloc_topology_t topology, hwloc_const_cpuset_t cpus, pin_policy pin);
 
 /* Keeps part `index` of `parts`: whole cores if there are enough, and a shared CPU if it must. */
 void topology_keep_part(hwloc_topology_t topology, hwloc_cpuset_t cpus, unsigned index,
                         unsigned parts);
-
-/* Keeps the fastest kind of core, or the most frugal. Cores that are all alike count as the first.
- */
-void topology_keep_kind(hwloc_topology_t topology, hwloc_cpuset_t cpus, core_kind kind);
-
-/* "performance", "intermediate", "efficiency" or "mixed"; NULL if the machine has one kind. */
-const char *topology_kind_name(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
 
 unsigned topology_cores(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
 unsigned topology_numa_nodes(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
@@ -38,5 +31,8 @@ unsigned topology_cores_in_first_node(hwloc_topology_t topology, hwloc_const_cpu
 
 /* Each cache that one of `cpus` uses, counted once. */
 cache_sizes topology_caches(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
+
+/* What it takes to outgrow the last of those caches, or one that the system may be hiding. */
+uint64_t topology_last_level_bytes(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
 
 #endif

@@ -8,7 +8,6 @@
 #include "gate/gate.h"
 #include "output_file.h"
 #include "request.h"
-#include "results/load.h"
 #include "sections/sections.h"
 
 /* --html before a wildcard would otherwise write the page over the first machine's results. */
@@ -17,14 +16,11 @@ static void open_output(output_file *file, const char *option, const char *path)
     FILE *in =
         path && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "r") : NULL;
     result_set set = {0};
-    if (in) {
-        results_load(in, path, &set, (char[CSV_MESSAGE_BYTES]){0});
-        fclose(in);
-    }
-    bool holds_results = set.count > 0;
-    results_free(&set);
-    if (holds_results)
+    if (in) results_load(in, path, &set);
+    if (set.count > 0)
         cli_exit(CLI_BAD_INPUT, "%s %s would replace a results file; name a new one", option, path);
+    if (in) fclose(in);
+    results_free(&set);
     if (path && !output_file_open(file, path)) exit(CLI_BAD_INPUT);
 }
 

@@ -1,5 +1,4 @@
-#include "load.h"
-
+/* Reads results files into rows. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -8,7 +7,9 @@
 #include <strings.h>
 
 #include "built_in.h"
+#include "csv_reader.h"
 #include "csv_writer.h"
+#include "row.h"
 
 enum { MAX_NAME_BYTES = 1024 };
 
@@ -173,12 +174,11 @@ static bool read_table(loader *load) {
            csv_reader_fail(load->reader, "no results below the header");
 }
 
-bool results_load(FILE *in, const char *name, result_set *set, char error[CSV_MESSAGE_BYTES]) {
+short_text results_load(FILE *in, const char *name, result_set *set) {
     loader load = {.reader = csv_reader_open(in, name, (csv_key){.name = "ns_per_param"}),
                    .set = set};
     load.row.file = results_keep(set, name);
-    bool loaded = read_table(&load);
-    if (!loaded) snprintf(error, CSV_MESSAGE_BYTES, "%s", csv_reader_error(load.reader));
+    short_text fault = text_format("%s", read_table(&load) ? "" : csv_reader_error(load.reader));
     csv_reader_close(load.reader);
-    return loaded;
+    return fault;
 }

@@ -121,6 +121,10 @@ extern const result_column result_columns[RESULT_COLUMNS];
 /* A failed write shows in the stream's error flag. */
 void results_write(FILE *out, const result_set *set);
 
+/* load.c: appends the stream's rows, in which no text has a control character. Returns file, line
+ * and cause of a failure, or else "". Text is checked against the encoding of LC_CTYPE. */
+short_text results_load(FILE *in, const char *name, result_set *set);
+
 /* Reads `relative_times`. Returns how many there are, or 0 if the cell is anything else. */
 size_t result_read_times(const char *cell, double times[RESULT_MAX_REPETITIONS]);
 

@@ -4,8 +4,7 @@
 #include "machine/ranks.h"
 #include "measure/passes.h"
 #include "measure/rows.h"
-#include "output/files.h"
-#include "output/summary.h"
+#include "output/output.h"
 
 /* All ranks measure, and the first one speaks and writes. */
 static int measure(sweep *all, const options *asked, const machine *host) {

@@ -3,15 +3,14 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "results/load.h"
+#include "results/row.h"
 
 static bool load(const void *data, size_t size, result_set *set) {
     FILE *in = fuzz_stream(data, size);
-    char error[CSV_MESSAGE_BYTES] = "";
-    bool loaded = results_load(in, "input", set, error);
+    short_text fault = results_load(in, "input", set);
     fclose(in);
-    REQUIRE(loaded || *error);
-    return loaded;
+    REQUIRE(*fault.text || set->count > 0);
+    return !*fault.text;
 }
 
 static void check_round_trip(const result_set *set) {

@@ -10,7 +10,7 @@
 
 #include "csv_reader.h"
 #include "csv_writer.h"
-#include "results/load.h"
+#include "results/row.h"
 
 static FILE *file_of(const char *text) {
     FILE *file = tmpfile();
@@ -210,8 +210,7 @@ static void a_written_row_loads_as_it_was(void **state) {
     results_write(file, &(result_set){.rows = &row, .count = 1});
     rewind(file);
     result_set set = {0};
-    char error[CSV_MESSAGE_BYTES];
-    assert_true(results_load(file, "f", &set, error));
+    assert_string_equal(results_load(file, "f", &set).text, "");
     assert_int_equal(set.count, 1);
     assert_string_equal(set.rows->machine, "=1+1");
     assert_string_equal(set.rows->options, "lr=1,eps=2");

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "results/load.h"
 #include "results/span.h"
 
 /* A file whose own name has an = comes before NAME=FILE. */
@@ -16,9 +15,9 @@ void inputs_load(const char *argument, result_set *set) {
     const char *equals = access(argument, F_OK) == 0 ? NULL : strchr(argument, '='), *name = NULL;
     if (equals == argument) cli_exit(CLI_BAD_INPUT, "%s has no name before its =", argument);
     size_t first = set->count;
-    char error[CSV_MESSAGE_BYTES];
     FILE *in = cli_open_input(equals ? equals + 1 : argument, &name);
-    if (!results_load(in, name, set, error)) cli_exit(CLI_BAD_INPUT, "%s", error);
+    short_text fault = results_load(in, name, set);
+    if (*fault.text) cli_exit(CLI_BAD_INPUT, "%s", fault.text);
     if (in != stdin) fclose(in);
     if (!equals) return;
     char *label = results_keep(set, argument);
@@ -40,16 +39,16 @@ static bool is_among(const result_row *run, const result_set *set, size_t own_ro
 }
 
 static void add_known_file(const char *folder, const char *name, result_set *set, size_t own_rows) {
-    char path[2 * PATH_MAX], error[CSV_MESSAGE_BYTES] = "";
+    char path[2 * PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, name);
     size_t first = set->count;
     FILE *in = fopen(path, "r");
-    bool is_loaded = in && results_load(in, name, set, error);
+    short_text fault =
+        in ? results_load(in, name, set) : text_format("%s, which can't be read", path);
     /* People keep other tables beside their results, and those are no reason to show nothing. */
-    if (!is_loaded)
-        cli_error("leaving out %s%s", in ? error : path, in ? "" : ", which can't be read");
+    if (*fault.text) cli_error("leaving out %s", fault.text);
     if (in) fclose(in);
-    if (!is_loaded || is_among(&set->rows[first], set, own_rows)) set->count = first;
+    if (*fault.text || is_among(&set->rows[first], set, own_rows)) set->count = first;
     /* Format 1 names no microarchitecture, so the file's name says more than its label. */
     const char *label =
         results_keep(set, text_format("%.*s", (int)(strlen(name) - strlen(".csv")), name).text);

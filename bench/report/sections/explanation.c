@@ -76,7 +76,7 @@ static short_text width_sentence(const result_row *a, const result_row *b, cache
                        a->variant, b->variant);
 }
 
-static short_text explain_cache(const catalog *all, const result_row *a, const result_row *b) {
+short_text explain_cache(const catalog *all, const result_row *a, const result_row *b) {
     cache_causes why = causes_in_cache(all, a, b);
     short_text equal = {""};
     if (why.equal_variant) equal = text_format(", with both on %s", why.equal_variant);
@@ -91,7 +91,7 @@ static short_text explain_cache(const catalog *all, const result_row *a, const r
         text_times(why.work).text, equal.text, width_sentence(a, b, why).text);
 }
 
-static short_text explain_memory(const catalog *all, const result_row *a, const result_row *b) {
+short_text explain_memory(const catalog *all, const result_row *a, const result_row *b) {
     memory_causes why = causes_in_memory(a, b);
     if (!isfinite(why.bandwidth))
         return text_format(
@@ -112,11 +112,6 @@ static short_text explain_memory(const catalog *all, const result_row *a, const 
                        text_times(why.bandwidth).text, text_number(row_traffic_speed(a)).text,
                        text_number(row_traffic_speed(b)).text, text_times(why.use).text,
                        filling.text);
-}
-
-short_text explanation_of(const catalog *all, regime where, const result_row *a,
-                          const result_row *b) {
-    return where == IN_DRAM ? explain_memory(all, a, b) : explain_cache(all, a, b);
 }
 
 void explanation_table(document *doc, const catalog *all, const machine *base) {

@@ -54,16 +54,17 @@ static bool regime_finding(document *doc, const catalog *all, regime where) {
     const result_row *a = order.first, *b = order.second;
     const result_row *yours = all->own_machines ? all->machines->headline[where] : NULL;
     if (yours && yours != a) b = yours;
+    short_text why = where == IN_DRAM ? explain_memory(all, a, b) : explain_cache(all, a, b);
     short_text rest = {""};
     if (order.last != b)
         rest = text_format(" The slowest, %s, takes %s as long as the fastest.",
                            machine_of(all, order.last)->label.text,
                            text_times(lead_of(a, order.last).value).text);
-    document_write(
-        doc, BLOCK_FINDING, "%s, %s. %s. %s%s",
-        where == IN_DRAM ? "On large models, with all threads" : "In cache, on one thread",
-        verdict(all, a, b, lead_of(a, b)).text, evidence(a, b).text,
-        ratio_is_tie(lead_of(a, b)) ? "" : explanation_of(all, where, a, b).text, rest.text);
+    document_write(doc, BLOCK_FINDING, "%s, %s. %s. %s%s",
+                   where == IN_DRAM ? "On large models, with all threads"
+                                    : "In cache, on one thread",
+                   verdict(all, a, b, lead_of(a, b)).text, evidence(a, b).text,
+                   ratio_is_tie(lead_of(a, b)) ? "" : why.text, rest.text);
     return true;
 }
 

@@ -31,8 +31,8 @@ void comparison_csv_write(FILE *out, const catalog *all);
 
 /* explanation.c: why `a` is faster than `b`; and with three machines or more, each against `base`.
  */
-short_text explanation_of(const catalog *all, regime where, const result_row *a,
-                          const result_row *b);
+short_text explain_cache(const catalog *all, const result_row *a, const result_row *b);
+short_text explain_memory(const catalog *all, const result_row *a, const result_row *b);
 void explanation_table(document *doc, const catalog *all, const machine *base);
 
 /* scoreboard.c */

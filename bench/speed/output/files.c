@@ -1,4 +1,4 @@
-#include "output/files.h"
+#include "output/output.h"
 
 #include <ctype.h>
 #include <errno.h>

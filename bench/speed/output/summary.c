@@ -1,4 +1,4 @@
-#include "output/summary.h"
+#include "output/output.h"
 
 #include "cli.h"
 #include "results/scores.h"

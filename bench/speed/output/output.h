@@ -1,12 +1,16 @@
-/* The files that a run leaves: its CSV, and Google Benchmark's JSON if that was asked for. */
-#ifndef FILES_H
-#define FILES_H
+/* What a run gives: a table for a person, and files. */
+#ifndef OUTPUT_H
+#define OUTPUT_H
 
 #include "cases/sweep.h"
 #include "output_file.h"
 #include "results/row.h"
 
-/* Start from all zeros. */
+/* summary.c: a line for each contest, and a column for each contender. Every figure comes from the
+ * rows. The sweep only names the cases that have none. */
+void summary_print(FILE *out, const result_set *rows, const sweep *all);
+
+/* files.c: the CSV, and Google Benchmark's JSON if that was asked for. Start from all zeros. */
 typedef struct {
     output_file csv, json;
 } run_files;

@@ -22,14 +22,8 @@ static inline random_stream random_start(uint64_t seed, uint64_t purpose) {
     return (random_stream){random_mix(random_mix(seed + RANDOM_STRIDE) + purpose)};
 }
 
-/* Passes over `count` draws at no cost, so that threads can fill parts of one array. Each function
- * below takes one draw. */
-static inline void random_skip(random_stream *stream, uint64_t count) {
-    stream->counter += count * RANDOM_STRIDE;
-}
-
 static inline uint64_t random_bits(random_stream *stream) {
-    random_skip(stream, 1);
+    stream->counter += RANDOM_STRIDE;
     return random_mix(stream->counter);
 }
 

@@ -25,7 +25,7 @@ endforeach
 ceiling_loops = []
 ceiling_builds = []
 foreach name, set : ceiling_sets
-  ceiling_builds += f'BUILD(@name@)'
+  ceiling_builds += 'ceiling_loops_' + name
   ceiling_loops += static_library(
     'ceiling_' + name,
     'measure/ceiling_loop.c',
@@ -50,7 +50,7 @@ unit_sets = {
 unit_loops = []
 unit_builds = []
 foreach name, set : instruction_sets
-  unit_builds += f'BUILD(@name@)'
+  unit_builds += 'unit_loops_' + name
   unit_loops += static_library(
     'units_' + name,
     'measure/unit_loop.c',
@@ -117,8 +117,10 @@ bench_parts = declare_dependency(
     'output/json.cpp',
     'output/summary.c',
     c_args: [
-      '-DCEILING_BUILDS=' + ' '.join(ceiling_builds),
-      '-DUNIT_BUILDS=' + ' '.join(unit_builds),
+      '-DCEILING_BUILDS=' + ','.join(ceiling_builds),
+      '-DCEILING_ADDRESSES=&' + ',&'.join(ceiling_builds),
+      '-DUNIT_BUILDS=' + ','.join(unit_builds),
+      '-DUNIT_ADDRESSES=&' + ',&'.join(unit_builds),
       '-DCOMPILER="@0@ @1@"'.format(cc.get_id(), cc.version()),
       mpi.found() ? '-DWITH_MPI' : [],
     ],

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "cli.h"
-#include "data/inputs.h"
 #include "results/levels.h"
 
 static void note_threads(machine *on, const result_row *row) {

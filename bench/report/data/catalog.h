@@ -25,6 +25,10 @@ typedef struct {
 catalog catalog_read(const char *const *files, const char *among, const char *variant);
 void catalog_free(catalog *all);
 
+/* inputs.c: the parts of that which read. The second also marks the rows so far as the user's. */
+void inputs_load(const char *argument, result_set *set);
+void inputs_add_company(const char *folder, result_set *set);
+
 /* headline.c: sets the main spec, the shared jobs and each machine's headline rows. `rule` is the
  * value of --rule, or NULL. Exits, listing the specs there are, if none does the work of that one.
  */

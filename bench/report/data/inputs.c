@@ -1,5 +1,4 @@
-#include "data/inputs.h"
-
+/* Reads the files that the command line names. */
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
@@ -8,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "results/span.h"
+#include "data/catalog.h"
 
 /* A file whose own name has an = comes before NAME=FILE. */
 void inputs_load(const char *argument, result_set *set) {

@@ -9,11 +9,8 @@
 #include "platform.h"
 
 /* The build compiles the loops for each vector width, and lists them, narrowest first. */
-#define BUILD(name) extern const ceiling_loops ceiling_loops_##name;
-CEILING_BUILDS
-#undef BUILD
-#define BUILD(name) &ceiling_loops_##name,
-static const ceiling_loops *const builds[] = {CEILING_BUILDS NULL};
+extern const ceiling_loops CEILING_BUILDS;
+static const ceiling_loops *const builds[] = {CEILING_ADDRESSES, NULL};
 
 const ceiling_loops *ceiling_loops_for(gradstep_variant variant) {
     for (size_t i = 0; builds[i]; i++)

@@ -9,11 +9,8 @@
 #include "progress.h"
 
 /* The build compiles the loops for each instruction set, and lists them. */
-#define BUILD(name) extern const unit_loops unit_loops_##name;
-UNIT_BUILDS
-#undef BUILD
-#define BUILD(name) &unit_loops_##name,
-static const unit_loops *const builds[] = {UNIT_BUILDS NULL};
+extern const unit_loops UNIT_BUILDS;
+static const unit_loops *const builds[] = {UNIT_ADDRESSES, NULL};
 
 /* As in the library, scalar code on x86-64 has a second build for CPUs with FMA. */
 static const unit_loops *loops_for(gradstep_variant variant) {

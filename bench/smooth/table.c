@@ -15,7 +15,8 @@ typedef struct {
     short_text column; /* for messages */
     curve_set *set;
     char *header; /* written with the first row: until then, it may turn out to be a title */
-    size_t last_line, rows, gaps;
+    size_t last_line, rows, gaps, totals;
+    bool starts_with_total; /* then the word names a kind of sample, as in a log of losses */
 } smoother;
 
 /* The output's first line, for the caller to free. */
@@ -54,9 +55,19 @@ static void copy_cell(csv_writer *writer, const char *cell, double sample) {
         csv_writer_text(writer, csv_unguarded(cell));
 }
 
-static void write_row(smoother *job, const csv_row *row, double sample) {
+static bool says_total(const csv_row *row) {
+    static const char *const labels[] = {"total", "total:", "totals", "grand total", "sum", NULL};
+    for (size_t i = 0; labels[i]; i++)
+        if (strcasecmp(row->cells[0], labels[i]) == 0) return true;
+    return false;
+}
+
+static void write_row(smoother *job, const csv_row *row, double value) {
+    if (!job->rows) job->starts_with_total = says_total(row);
+    bool is_total = says_total(row) && !job->starts_with_total;
+    double sample = is_total ? NAN : value;
     for (size_t i = 0; i < row->count; i++)
-        copy_cell(&job->writer, row->cells[i], i == row->key ? sample : NAN);
+        copy_cell(&job->writer, row->cells[i], i == row->key ? value : NAN);
     for (curve *line = job->set->curves; line < job->set->curves + job->set->count; line++) {
         gradstep_series_average(&line->series, &sample, &line->average, 1);
         csv_writer_number(&job->writer, line->average, SIGNIFICANT_DIGITS);
@@ -64,7 +75,8 @@ static void write_row(smoother *job, const csv_row *row, double sample) {
     csv_writer_end_row(&job->writer);
     trace_add(sample, job->set);
     job->rows++;
-    job->gaps += isnan(sample) != 0;
+    job->gaps += isnan(value) != 0;
+    job->totals += is_total;
 }
 
 static bool read_row(smoother *job, const csv_row *row) {
@@ -91,6 +103,8 @@ static bool read_table(smoother *job) {
     if (job->gaps == job->rows)
         return csv_reader_fail(job->reader, "%s has no numbers", job->column.text);
     if (job->gaps) cli_error("%s has %s", job->column.text, text_count(job->gaps, "gap").text);
+    if (job->totals)
+        cli_error("%s of totals left out of the averages", text_count(job->totals, "row").text);
     return true;
 }
 

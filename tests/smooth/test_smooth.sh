@@ -27,6 +27,13 @@ gaps_repeat_the_last_average() {
     gives 'v\n4\n\n10\n\n' 'v,v_0.5_corrected\n4,4\n,4\n10,8\n'
 }
 
+a_total_is_no_sample() {
+    gives 'd;v\n1;4\n2;10,5\nTOTAL;14,5\n' \
+        'd,v,v_0.5_first\n1,4,4\n2,10.5,7.25\nTOTAL,14.5,7.25\n' --start first
+    has err '1 row of totals left out'
+    gives 'loss,v\ntotal,4\ntotal,10\n' 'loss,v,v_0.5_corrected\ntotal,4,4\ntotal,10,8\n'
+}
+
 a_spreadsheets_file_gives_the_clean_result() {
     clean='w,v,v_0.5_first\n-0.25,1.5,1.5\n"a,b",2.5,2\n'
     gives 'w,v\n-0.25,1.5\n"a,b",2.5' "$clean" --start first
@@ -152,4 +159,4 @@ check each_start_gives_its_hand_worked_values gaps_repeat_the_last_average \
     a_long_series_keeps_its_extremes_in_a_small_plot a_diverged_loss_has_gaps_that_are_counted \
     other_columns_pass_through_and_have_no_say a_column_by_number_needs_no_header \
     a_doubtful_number_is_refused_with_a_way_out_that_works \
-    a_number_that_may_be_a_name_is_asked_about
+    a_number_that_may_be_a_name_is_asked_about a_total_is_no_sample

@@ -67,6 +67,7 @@ catalog catalog_read(const char *const *files, const char *among, const char *va
     for (machine *on = all.machines; on < all.machines + all.machine_count; on++) {
         on->best_variant = variant ? variant : figures_best_variant(on->rows);
         all.timed_machines += !on->row->emulated;
+        all.has_threads |= machine_has(on, ALL_THREADS);
         all.own_machines += among && on->row->row_index < own_rows;
     }
     return all;
@@ -89,12 +90,6 @@ static uint64_t thread_count(const machine *on, thread_choice threads) {
 
 bool machine_has(const machine *on, thread_choice threads) {
     return !on->row->emulated && (threads == ONE_THREAD || on->all_threads > 1);
-}
-
-bool catalog_has_threads(const catalog *all) {
-    FOR_EACH_MACHINE(on, all)
-        if (machine_has(on, ALL_THREADS)) return true;
-    return false;
 }
 
 short_text machine_threads_name(const machine *on, thread_choice threads) {

@@ -11,6 +11,7 @@ typedef struct {
     size_t machine_count;
     size_t timed_machines;       /* that aren't emulated */
     size_t own_machines;         /* with --among, the first so many are the user's; else 0 */
+    bool has_threads;            /* whether any has times on several */
     const result_row *main_spec; /* any row of the spec to show where there is room for only one */
     const result_row *shared_jobs[REGIMES]; /* its job that the most machines ran, if two did */
 } catalog;
@@ -50,7 +51,6 @@ typedef enum { ONE_THREAD, ALL_THREADS, THREAD_CHOICES } thread_choice;
 
 /* Whether the machine has times to show for the choice, which for ALL_THREADS needs several. */
 bool machine_has(const machine *on, thread_choice threads);
-bool catalog_has_threads(const catalog *all);
 short_text machine_threads_name(const machine *on, thread_choice threads);
 
 /* The machine's best row in one process for the job of `like`; NULL if it has none, or is emulated.

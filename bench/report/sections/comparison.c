@@ -151,6 +151,6 @@ void comparison_section(document *doc, const catalog *all) {
         "and how many times longer that is than the fastest. A tie is a difference "
         "within noise, and ≈ marks a noisy time. A cache level stands for the sizes that "
         "run from it on each machine.");
-    if (catalog_has_threads(all)) write_tables(doc, all, ALL_THREADS);
+    if (all->has_threads) write_tables(doc, all, ALL_THREADS);
     write_tables(doc, all, ONE_THREAD);
 }

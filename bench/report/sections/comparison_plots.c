@@ -77,7 +77,7 @@ static void threads_plot(document *doc, const plotted *shown, const result_row *
 }
 
 void comparison_plots(document *doc, const catalog *all) {
-    plotted shown = {.panels = catalog_has_threads(all) ? THREAD_CHOICES : 1,
+    plotted shown = {.panels = all->has_threads ? THREAD_CHOICES : 1,
                      .note = all->timed_machines > MAX_SERIES ? " Only the first twelve machines."
                                                               : ""};
     FOR_EACH_MACHINE(on, all)

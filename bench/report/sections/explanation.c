@@ -44,11 +44,11 @@ static memory_causes causes_in_memory(const result_row *a, const result_row *b) 
     return (memory_causes){bandwidth, a && b ? b->ns_per_param / a->ns_per_param / bandwidth : NAN};
 }
 
-/* The row of the same run on one thread; or NULL. */
-static const result_row *on_one_thread(const catalog *all, const result_row *row) {
+/* The bandwidth that one thread draws in the row's run; NaN if it had no such row. */
+static double speed_of_one_thread(const catalog *all, const result_row *row) {
     result_row single = *row;
     single.threads = 1;
-    return span_find(machine_of(all, row)->rows, &single, BY_RUN);
+    return row_traffic_speed(span_find(machine_of(all, row)->rows, &single, BY_RUN));
 }
 
 static bool is_same_run(const result_row *a, const result_row *b) {
@@ -96,8 +96,7 @@ short_text explain_memory(const catalog *all, const result_row *a, const result_
     if (!isfinite(why.bandwidth))
         return text_format(
             "One of the files has no ceiling, which would show the memory's part in that.");
-    double first = row_traffic_speed(on_one_thread(all, a));
-    double second = row_traffic_speed(on_one_thread(all, b));
+    double first = speed_of_one_thread(all, a), second = speed_of_one_thread(all, b);
     short_text filling = {""};
     if (isfinite(first) && isfinite(second))
         filling = text_format(

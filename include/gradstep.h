@@ -166,7 +166,8 @@ typedef struct {
     /* NULL: the optimizer allocates the state. Otherwise it keeps this pointer, steps the arrays in
      * place, and keeps both step counts up to date there. */
     gradstep_state *state;
-    uint64_t reserved[3];
+    bool is_replica; /* in a shard: another has the same gradients, and counts them in the norm */
+    uint8_t reserved[23];
 } gradstep_tensor;
 
 typedef struct gradstep_optimizer gradstep_optimizer;

@@ -29,8 +29,9 @@ bool gradstep_arrangement_fits(const gradstep_optimizer *optimizer, size_t index
     const piece *whole = &record->whole;
     return tensor->weights == whole->weights && (!whole->copy || tensor->copy == whole->copy) &&
            tensor->count == whole->count && tensor->group == record->group &&
-           id_of(tensor, index) == whole->id && tensor->offset == whole->offset &&
-           has_blank_reserve(tensor) && has_state(optimizer, index, tensor->state);
+           tensor->is_replica == record->is_replica && id_of(tensor, index) == whole->id &&
+           tensor->offset == whole->offset && has_blank_reserve(tensor) &&
+           has_state(optimizer, index, tensor->state);
 }
 
 static gradstep_status check_same_tensor(const tensor_record *record, const gradstep_tensor *tensor,
@@ -70,6 +71,7 @@ static gradstep_status take_tensor(gradstep_optimizer *next, size_t index,
         *record = (tensor_record){.steps_lag = next->ticks,
                                   .schedule_lag = next->ticks - next->steps,
                                   .group = tensor->group};
+    record->is_replica = tensor->is_replica;
     gradstep_status status = is_new ? GRADSTEP_OK : check_same_tensor(record, tensor, index);
     if (status == GRADSTEP_OK)
         status = gradstep_tensor_check(config_of(next, index), tensor, index, &record->whole);
@@ -79,12 +81,13 @@ static gradstep_status take_tensor(gradstep_optimizer *next, size_t index,
 
 static gradstep_status take_tensors(gradstep_optimizer *next, const gradstep_tensor *tensors,
                                     size_t first_new) {
-    size_t parameters = 0;
+    next->parameters = 0;
     for (size_t i = 0; i < next->tensor_count; i++) {
         gradstep_status status = take_tensor(next, i, &tensors[i], i >= first_new);
         if (status != GRADSTEP_OK) return status;
-        parameters += tensors[i].count;
-        if (parameters > MAX_PARAMETERS) return INVALID("the sum of the tensors' counts overflows");
+        next->parameters += tensors[i].count;
+        if (next->parameters > MAX_PARAMETERS)
+            return INVALID("the sum of the tensors' counts overflows");
     }
     return next->has_new_counts ? gradstep_step_counts_settle(next) : GRADSTEP_OK;
 }
@@ -97,6 +100,7 @@ static gradstep_status copy_tables(gradstep_optimizer *next, const gradstep_opti
     next->all.tensors = calloc(next->tensor_count + 1, sizeof *next->all.tensors);
     next->due.tensors = calloc(next->tensor_count + 1, sizeof *next->due.tensors);
     next->written = NULL;
+    next->written_ends = NULL;
     if (!next->groups || !next->last_rates || !next->tensors || !next->all.tensors ||
         !next->due.tensors)
         return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for %zu tensors", next->tensor_count);
@@ -117,6 +121,7 @@ gradstep_status gradstep_arrange(gradstep_optimizer *optimizer, const gradstep_c
     gradstep_optimizer next = *optimizer;
     size_t first_new = optimizer->tensor_count;
     next.kernels = gradstep_kernels(configs->variant);
+    forget_calls(&next);
     next.group_count = group_count;
     next.tensor_count = tensor_count;
     gradstep_status status = copy_tables(&next, optimizer, configs);
@@ -139,6 +144,7 @@ gradstep_status gradstep_arrange(gradstep_optimizer *optimizer, const gradstep_c
 
 void gradstep_arrangement_free(gradstep_optimizer *optimizer, const state_mapping *kept) {
     gradstep_state_memory_unmap(optimizer, kept);
+    free(optimizer->written_ends);
     free(optimizer->written);
     free(optimizer->due.tensors);
     free(optimizer->all.tensors);

@@ -13,6 +13,7 @@ typedef struct {
     uint64_t steps_lag, schedule_lag; /* of its state's steps and optimizer_steps */
     gradstep_state *callers_state;    /* NULL if the optimizer owns its state */
     uint32_t group;
+    bool is_replica;
     bool is_ahead; /* a part of the current step has updated it */
 } tensor_record;
 
@@ -49,7 +50,7 @@ struct gradstep_optimizer {
     const kernel_set *kernels;
     gradstep_config *groups;
     tensor_record *tensors;
-    size_t group_count, tensor_count;
+    size_t group_count, tensor_count, parameters;
 
     uint32_t team; /* threads in a parallel region, whether or not they all have a share */
     partition all; /* every tensor: who touches what first */
@@ -60,7 +61,10 @@ struct gradstep_optimizer {
     choice *choice;        /* the one in use; NULL if there is nothing to choose */
     uint32_t held_threads; /* 0 while they are chosen by measuring */
 
-    uint32_t *written; /* all buffers but the gradients, in address order: see overlap.c */
+    /* The caller's buffers but the gradients, in address order: which they are, and where they end.
+     */
+    uint32_t *written;
+    uintptr_t *written_ends;
     size_t written_count;
     bool clears_grads;      /* in any group */
     bool has_callers_state; /* for any tensor */
@@ -93,6 +97,10 @@ static inline uint64_t steps_of(const gradstep_optimizer *optimizer, size_t tens
 
 static inline bool is_due(const tensor_record *tensor) {
     return tensor->whole.grads && !tensor->is_ahead;
+}
+
+static inline void forget_calls(gradstep_optimizer *optimizer) {
+    optimizer->first_threads_calls.filled = 0;
 }
 
 static inline void bind_grads(gradstep_optimizer *optimizer, size_t tensor, void *grads) {

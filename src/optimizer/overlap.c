@@ -1,10 +1,12 @@
 #include "optimizer/overlap.h"
 
+#include "optimizer/state_memory.h"
 #include "tensor/state.h"
 
 #include <stdlib.h>
 
-/* A tensor's buffers, and then its state's arrays. `written` holds tensor * KINDS + kind. */
+/* A tensor's buffers, and then the arrays of a state that the caller owns. `written` holds tensor *
+ * KINDS + kind. */
 enum { KINDS = BUFFER_KINDS + STATE_ARRAYS };
 
 typedef struct {
@@ -16,6 +18,7 @@ static span buffer_of(const gradstep_optimizer *optimizer, size_t tensor, unsign
     const gradstep_config *config = config_of(optimizer, tensor);
     const piece *whole = &optimizer->tensors[tensor].whole;
     if (kind < BUFFER_KINDS) return gradstep_tensor_span(config, whole, tensor, kind);
+    if (!optimizer->tensors[tensor].callers_state) return (span){0};
     state_array array = kind - BUFFER_KINDS;
     size_t bytes = format_bytes(array_format(config, config->state, array), whole->count);
     return span_of(array_of(whole, array), bytes, array_name(array), tensor);
@@ -35,12 +38,14 @@ static gradstep_status check_sorted(gradstep_optimizer *optimizer, const listed_
         bool is_grads = sorted[i].kind == BUFFER_GRADS;
         bool written = !is_grads || config_of(optimizer, buffer.tensor)->zero_grads;
         gradstep_status status = span_check_apart(written ? furthest : last_written, buffer);
+        if (status == GRADSTEP_OK) status = gradstep_state_memory_check_apart(optimizer, buffer);
         if (status != GRADSTEP_OK) return status;
         if (written) last_written = buffer;
         if (buffer.end > furthest.end) furthest = buffer;
-        if (!is_grads)
-            optimizer->written[optimizer->written_count++] =
-                (uint32_t)(buffer.tensor * KINDS + sorted[i].kind);
+        if (is_grads) continue;
+        optimizer->written_ends[optimizer->written_count] = buffer.end;
+        optimizer->written[optimizer->written_count++] =
+            (uint32_t)(buffer.tensor * KINDS + sorted[i].kind);
     }
     return GRADSTEP_OK;
 }
@@ -63,8 +68,9 @@ gradstep_status gradstep_overlap_check_all(gradstep_optimizer *optimizer) {
     size_t count = list_buffers(optimizer, NULL);
     optimizer->written_count = 0;
     optimizer->written = calloc(count + 1, sizeof *optimizer->written);
+    optimizer->written_ends = calloc(count + 1, sizeof *optimizer->written_ends);
     listed_buffer *buffers = calloc(count + 1, sizeof *buffers);
-    if (!optimizer->written || !buffers) {
+    if (!optimizer->written || !optimizer->written_ends || !buffers) {
         free(buffers);
         return FAIL(GRADSTEP_ERROR_MEMORY, "no memory to check %zu buffers", count);
     }
@@ -75,23 +81,16 @@ gradstep_status gradstep_overlap_check_all(gradstep_optimizer *optimizer) {
     return status;
 }
 
-static span written_buffer(const gradstep_optimizer *optimizer, size_t index) {
-    uint32_t entry = optimizer->written[index];
-    return buffer_of(optimizer, entry / KINDS, entry % KINDS);
-}
-
-/* Callers may repoint every tensor before every step, so this is a binary search. */
+/* Callers may repoint every tensor before every step, so this is a binary search, and one with no
+ * branch to mispredict. */
 static gradstep_status check_against_written(const gradstep_optimizer *optimizer, span grads) {
-    size_t low = 0, high = optimizer->written_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (written_buffer(optimizer, middle).end <= grads.begin)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == optimizer->written_count) return GRADSTEP_OK;
-    return span_check_apart(grads, written_buffer(optimizer, low));
+    const uintptr_t *ends = optimizer->written_ends;
+    size_t below = 0; /* buffers that end before the gradients begin */
+    for (size_t left = optimizer->written_count + 1; left > 1; left -= left / 2)
+        below += ends[below + left / 2 - 1] <= grads.begin ? left / 2 : 0;
+    if (below == optimizer->written_count) return GRADSTEP_OK;
+    uint32_t next = optimizer->written[below];
+    return span_check_apart(grads, buffer_of(optimizer, next / KINDS, next % KINDS));
 }
 
 gradstep_status gradstep_overlap_check_grads(const gradstep_optimizer *optimizer, size_t tensor,
@@ -102,6 +101,7 @@ gradstep_status gradstep_overlap_check_grads(const gradstep_optimizer *optimizer
     span grads = span_of(address, format_bytes(format, whole->count), "grads", tensor);
     gradstep_status status = gradstep_span_check(grads, format, whole->count);
     if (status == GRADSTEP_OK) status = check_against_written(optimizer, grads);
+    if (status == GRADSTEP_OK) status = gradstep_state_memory_check_apart(optimizer, grads);
     /* A scan serves for one tensor. gradstep_change, which takes many, checks them all at once. */
     if (!optimizer->clears_grads) return status;
     bool cleared = config_of(optimizer, grads.tensor)->zero_grads;

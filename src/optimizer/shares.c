@@ -27,6 +27,7 @@ void gradstep_shares_list_all(gradstep_optimizer *optimizer) {
     shares_clear(&optimizer->all);
     shares_clear(&optimizer->due);
     for (size_t i = 0; i < optimizer->tensor_count; i++) shares_add(optimizer, &optimizer->all, i);
+    optimizer->all.shares = 0; /* until it is cut */
     optimizer->due_is_stale = true;
 }
 

@@ -7,10 +7,7 @@
 /* A rough measure of a tensor's update, in bytes of traffic. No hyperparameter changes it. */
 uint64_t gradstep_shares_work(const gradstep_optimizer *optimizer, size_t tensor);
 
-/* An empty list has no shares, until it is cut. */
-static inline void shares_clear(partition *parts) {
-    parts->count = parts->work = parts->shares = 0;
-}
+static inline void shares_clear(partition *parts) { parts->count = parts->work = 0; }
 
 static inline void shares_add(const gradstep_optimizer *optimizer, partition *parts,
                               size_t tensor) {

@@ -106,6 +106,15 @@ void gradstep_state_memory_touch(const gradstep_optimizer *optimizer, size_t fir
         (void)gradstep_visit(optimizer, touch, &(new_tensors){optimizer, first});
 }
 
+gradstep_status gradstep_state_memory_check_apart(const gradstep_optimizer *optimizer,
+                                                  span buffer) {
+    gradstep_status status = GRADSTEP_OK;
+    for (const state_mapping *one = optimizer->mappings; one && status == GRADSTEP_OK;
+         one = one->earlier)
+        status = span_check_apart(buffer, span_of(one, one->bytes, "the state", buffer.tensor));
+    return status;
+}
+
 void gradstep_state_memory_unmap(gradstep_optimizer *optimizer, const state_mapping *kept) {
     while (optimizer->mappings != kept) {
         state_mapping *last = optimizer->mappings;

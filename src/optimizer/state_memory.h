@@ -9,6 +9,8 @@
 gradstep_status gradstep_state_memory_map(gradstep_optimizer *optimizer, size_t first);
 void gradstep_state_memory_touch(const gradstep_optimizer *optimizer, size_t first);
 
+gradstep_status gradstep_state_memory_check_apart(const gradstep_optimizer *optimizer, span buffer);
+
 /* Those mappings that came after `kept`; with NULL, all. */
 void gradstep_state_memory_unmap(gradstep_optimizer *optimizer, const state_mapping *kept);
 

@@ -28,6 +28,7 @@ static void measure_share(void *context, uint32_t share) {
     float_mode host = float_mode_enter();
     FOR_EACH_RANGE(r, optimizer, &optimizer->due, share) {
         const gradstep_config *config = config_of(optimizer, r.tensor);
+        if (optimizer->tensors[r.tensor].is_replica) continue;
         void *grads = element_at(optimizer->tensors[r.tensor].whole.grads, config->grads, r.begin);
         optimizer->kernels->add_squares(&own, grads, config->grads, (float)config->grad_scale,
                                         r.count);
@@ -73,7 +74,7 @@ static const kernel_call *call_for(call_cache *cache, const gradstep_optimizer *
         slot->steps_lag != tensor->steps_lag) {
         step_number step = {optimizer->ticks - tensor->steps_lag + 1, optimizer->steps + 1};
         gradstep_call_prepare(&slot->call, optimizer->kernels, &optimizer->groups[tensor->group],
-                              step, clip);
+                              step, clip, optimizer->parameters / optimizer->due.shares);
         slot->group = tensor->group;
         slot->steps_lag = tensor->steps_lag;
         cache->filled |= bit;
@@ -84,9 +85,8 @@ static const kernel_call *call_for(call_cache *cache, const gradstep_optimizer *
 
 static bool update_ranges(gradstep_optimizer *optimizer, uint32_t share, double clip) {
     call_cache own;
-    own.steady = 0;
+    own.filled = own.steady = 0;
     call_cache *cache = share == 0 ? &optimizer->first_threads_calls : &own;
-    cache->filled = cache->steady;
     bool good = true;
     FOR_EACH_RANGE(r, optimizer, &optimizer->due, share) {
         const tensor_record *tensor = &optimizer->tensors[r.tensor];

@@ -25,7 +25,7 @@ void gradstep_step_counts_take(gradstep_optimizer *optimizer, size_t tensor,
     optimizer->steps = state->optimizer_steps;
     optimizer->has_new_counts = true;
     optimizer->has_last_rates = false;
-    optimizer->first_threads_calls.steady = 0;
+    forget_calls(optimizer);
 }
 
 uint64_t gradstep_step_counts_of_run(const gradstep_optimizer *optimizer) {
@@ -65,6 +65,7 @@ void gradstep_step_counts_add_part(gradstep_optimizer *optimizer) {
 void gradstep_step_counts_add_step(gradstep_optimizer *optimizer) {
     optimizer->ticks++;
     optimizer->steps++;
+    optimizer->first_threads_calls.filled &= optimizer->first_threads_calls.steady;
     optimizer->has_last_rates = false;
     if (optimizer->due.count == optimizer->tensor_count && !optimizer->has_callers_state) return;
     for (size_t i = 0; i < optimizer->tensor_count; i++) {
@@ -80,7 +81,7 @@ void gradstep_step_counts_add_step(gradstep_optimizer *optimizer) {
 }
 
 void gradstep_step_counts_leave_configs(gradstep_optimizer *optimizer) {
-    optimizer->first_threads_calls.steady = 0;
+    forget_calls(optimizer);
     if (optimizer->has_last_rates || gradstep_step_counts_of_run(optimizer) == 0) return;
     for (size_t group = 0; group < optimizer->group_count; group++)
         optimizer->last_rates[group] = gradstep_step_counts_last_rate(optimizer, group);

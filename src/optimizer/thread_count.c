@@ -86,10 +86,11 @@ gradstep_status gradstep_thread_count_limit(gradstep_optimizer *optimizer, uint3
 void gradstep_thread_count_apply(gradstep_optimizer *optimizer) {
     uint32_t size = size_of(optimizer->due.work);
     choice *among = optimizer->choice = choice_for(optimizer, size);
-    gradstep_shares_cut(optimizer,
-                        among ? shares_of_candidate(optimizer, among->running)
-                              : best_shares(optimizer, size),
-                        &optimizer->due);
+    uint32_t shares =
+        among ? shares_of_candidate(optimizer, among->running) : best_shares(optimizer, size);
+    if (shares != optimizer->due.shares)
+        forget_calls(optimizer); /* their loops suit a share's size */
+    gradstep_shares_cut(optimizer, shares, &optimizer->due);
     uint32_t of_all = best_shares(optimizer, size_of(optimizer->all.work));
     if (of_all != optimizer->all.shares) gradstep_shares_cut(optimizer, of_all, &optimizer->all);
 }

@@ -18,9 +18,11 @@ typedef struct {
     uint64_t tensor, optimizer;
 } step_number;
 
-/* `clip` is the factor that clipping applies, or 1. Needs float_mode_enter to be in force. */
+/* `clip` is the factor that clipping applies, or 1. The loop's form is the fastest for a thread
+ * that steps `share` parameters in all. Needs float_mode_enter to be in force. */
 void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
-                           const gradstep_config *config, step_number step, double clip);
+                           const gradstep_config *config, step_number step, double clip,
+                           size_t share);
 
 /* Updates [begin, begin + count) of a tensor, and returns what the kernel does. */
 bool gradstep_call_apply(const kernel_call *call, const piece *tensor, size_t begin, size_t count);

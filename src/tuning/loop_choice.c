@@ -4,17 +4,20 @@
 
 #include <string.h>
 
-/* The arrays outgrow most L1 caches together, as any model does. */
-enum { PARAMETERS = 8192, ARRAYS = 5, STAGGER = 17 * FLOATS_PER_LINE };
+/* The best form in the L1 cache is often not the best beyond it. So there is a choice for each
+ * doubling, from a size that fits every such cache to one that fits none. */
+enum { SMALLEST = 2048, LARGEST = SMALLEST << (TIMED_SIZES - 1) };
+enum { ARRAYS = 5, STAGGER = 17 * FLOATS_PER_LINE };
 enum { FEWEST_ROUNDS = 3, MOST_ROUNDS = 200 /* in case the clock is frozen */ };
 /* Long enough to outlast most bursts of work on a sibling thread, which shares the FMA units. */
 enum { TIMING_NS = 2 * 1000 * 1000 };
 
-static _Alignas(CACHE_LINE_BYTES) float arrays[ARRAYS][PARAMETERS + STAGGER];
+static _Alignas(CACHE_LINE_BYTES) float arrays[ARRAYS][LARGEST + STAGGER];
 static atomic_flag arrays_are_taken = ATOMIC_FLAG_INIT;
 
 /* The best of each form's times, since other programs only ever add to one. */
-static gradstep_loop time_forms(const special_kernel *special, const coefficients *like) {
+static gradstep_loop time_forms(const special_kernel *special, const coefficients *like,
+                                size_t parameters) {
     /* These bytes are a small number in every format, and no step then moves a weight far. */
     memset(arrays, 0x3c, sizeof arrays);
     coefficients c = *like;
@@ -30,7 +33,7 @@ static gradstep_loop time_forms(const special_kernel *special, const coefficient
                            .copy = arrays[4],
                            .average = arrays[4],
                            .remainder = (int16_t *)arrays[4],
-                           .count = PARAMETERS};
+                           .count = parameters};
     uint64_t best_ns[LOOP_FORMS];
     memset(best_ns, 0xff, sizeof best_ns);
     uint64_t end_ns = gradstep_platform_clock_ns() + TIMING_NS;
@@ -39,7 +42,8 @@ static gradstep_loop time_forms(const special_kernel *special, const coefficient
         for (gradstep_loop form = GRADSTEP_LOOP_X4; form <= GRADSTEP_LOOP_R4; form++) {
             if (!special->forms[form]) continue;
             uint64_t start = gradstep_platform_clock_ns();
-            for (int i = 0; i < 4; i++) special->forms[form](&c, &scratch);
+            for (size_t i = 0; i < 4 * LARGEST / parameters; i++)
+                special->forms[form](&c, &scratch);
             uint64_t ns = gradstep_platform_clock_ns() - start;
             if (ns < best_ns[form]) best_ns[form] = ns;
         }
@@ -51,11 +55,15 @@ static gradstep_loop time_forms(const special_kernel *special, const coefficient
     return fastest;
 }
 
-gradstep_loop gradstep_loop_choose(const special_kernel *special, const coefficients *like,
-                                   _Atomic gradstep_loop *fastest) {
+gradstep_loop gradstep_loop_fastest(const kernel_set *kernels, const special_kernel *special,
+                                    const coefficients *like, size_t parameters) {
+    size_t size = TIMED_SIZES - 1;
+    while (size > 0 && parameters < (size_t)SMALLEST << size) size--;
+    _Atomic gradstep_loop *fastest = &kernels->fastest[special - kernels->special][size];
+    if (*fastest != GRADSTEP_LOOP_AUTO || atomic_flag_test_and_set(&arrays_are_taken))
+        return *fastest;
     bool has_choice = special->forms[GRADSTEP_LOOP_X2] || special->forms[GRADSTEP_LOOP_R1];
-    if (atomic_flag_test_and_set(&arrays_are_taken)) return GRADSTEP_LOOP_X4;
-    *fastest = has_choice ? time_forms(special, like) : GRADSTEP_LOOP_X4;
+    *fastest = has_choice ? time_forms(special, like, (size_t)SMALLEST << size) : GRADSTEP_LOOP_X4;
     atomic_flag_clear(&arrays_are_taken);
     return *fastest;
 }

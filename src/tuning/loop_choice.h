@@ -5,9 +5,10 @@
 
 #include "kernel.h"
 
-/* Times the forms on memory of its own, and sets `fastest`. While another thread is at
- * that, it gives GRADSTEP_LOOP_X4 at once. Needs float_mode_enter to be in force. */
-gradstep_loop gradstep_loop_choose(const special_kernel *special, const coefficients *like,
-                                   _Atomic gradstep_loop *fastest);
+/* For a thread that steps this many parameters. The first call times the forms, on memory of its
+ * own. While another thread is at that, it gives GRADSTEP_LOOP_AUTO at once. Needs float_mode_enter
+ * to be in force. */
+gradstep_loop gradstep_loop_fastest(const kernel_set *kernels, const special_kernel *special,
+                                    const coefficients *like, size_t parameters);
 
 #endif

@@ -59,7 +59,7 @@ TEST(every_form_gives_the_scalar_bits) {
 }
 
 TEST(a_process_keeps_the_loop_that_it_chose) {
-    model *first = model_open_flat("adam", 100), *second = model_open_flat("adam:lr=1", 5000);
+    model *first = model_open_flat("adam", 100), *second = model_open_flat("adam:lr=1", 1500);
     model_run(second, 1, 1);
     assert_int_not_equal(model_info(first).loop, GRADSTEP_LOOP_AUTO);
     assert_int_equal(model_info(first).loop, model_info(second).loop);

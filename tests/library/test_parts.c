@@ -118,6 +118,19 @@ static int add_three_shards(void *result, uint64_t *sums, size_t count) {
     return *(int *)result;
 }
 
+TEST(a_replica_is_clipped_by_the_norm_and_adds_nothing_to_it) {
+    gradstep_config config = config_from("sgd:lr=1,clip_norm=1");
+    model *m = model_open(&config, (size_t[]){1, 1}, 2);
+    m->tensors[1].is_replica = true;
+    ASSERT_OK(gradstep_change(m->optimizer, NULL, 0, m->tensors, 2));
+    model_fill_weights(m, 0);
+    model_fill_grads(m, 4);
+    ASSERT_OK(gradstep_step(m->optimizer));
+    ASSERT_EXACTLY(model_info(m).grad_norm, 4);
+    ASSERT_EXACTLY(model_weight(m, 1, 0), -1);
+    model_close(m);
+}
+
 TEST(the_norm_alone_covers_all_shards) {
     model *m = model_open_flat("sgd", 100);
     model_draw_grads(m, 1);
@@ -138,6 +151,7 @@ int run_parts(void) {
         cmocka_unit_test(a_refused_part_changes_nothing),
         cmocka_unit_test(what_would_tear_a_step_waits_for_its_end),
         cmocka_unit_test(the_norm_alone_is_that_of_a_step_and_changes_nothing),
+        cmocka_unit_test(a_replica_is_clipped_by_the_norm_and_adds_nothing_to_it),
         cmocka_unit_test(the_norm_alone_covers_all_shards),
     };
     return cmocka_run_group_tests(parts, NULL, NULL);

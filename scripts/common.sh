@@ -51,6 +51,10 @@ bench=$root/build/$bench_target
 build_benchmark() {
     install_packages "${run_packages[@]}"
     configure "$root" "$root/build"
+    # meson has left out any program that lacks a dependency.
+    ninja -C "$root/build" -t query "$bench_target" "$report_target" >/dev/null 2>&1 ||
+        fail "a dependency is missing (docs/building.md lists them). meson says:
+$(grep -E '(benchmark|csv|hwloc|jansson).*: NO|language cpp.* not found' "$root/build/meson-logs/meson-log.txt")"
     compile "$root/build" "$bench_target" "$report_target"
 }
 
@@ -78,8 +82,9 @@ measure() {
     out=$(destination "$@")
     if [[ -d $out ]]; then
         csv=$(find "$out/" -maxdepth 1 -name '*.csv' -newer "$started" | sort | tail -n 1)
-    elif [[ $out != - && $out != /dev/* && -f $out && $out -nt $started ]]; then
-        csv=$out
+    elif [[ $out != - && $out != /dev/* && -f $out ]]; then
+        # The -nt of bash 3.2 compares whole seconds.
+        [[ $(find "$started" -newer "$out") ]] || csv=$out
     fi
     [[ ${csv-} ]] || return 0
     "$root/build/$report_target" "$csv" --html "${csv%.csv}.html" --among="$root/results" >&2

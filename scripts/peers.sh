@@ -10,6 +10,7 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 offer_help "$@"
+[[ $(uname) == Linux ]] || fail "this runs on Linux only"
 
 # The race: each spec, as gradstep-bench --list writes it, and the workloads that it runs on.
 cases='

@@ -6,12 +6,13 @@ permissions:
   contents: read
 
 jobs:
-  # The README's two commands on real x86-64 and Arm cores. Each runner's results are kept.
+  # The README's two commands on real x86-64 and Arm cores, and on macOS with its bash 3.2.
+  # Each runner's results are kept.
   native:
     strategy:
       fail-fast: false
       matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15]
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 30
     steps:

@@ -7,13 +7,15 @@ if not with_programs.disabled() and add_languages('cpp', native: false, required
 endif
 
 # Left to itself, meson would find the build machine's MPI for a cross build.
-mpi = dependency(
-  'mpi',
-  language: 'c',
-  required: get_option('mpi').disable_auto_if(
-    with_programs.disabled() or meson.is_cross_build() or get_option('prefer_static'),
-  ),
+with_mpi = get_option('mpi').disable_auto_if(
+  with_programs.disabled() or meson.is_cross_build() or get_option('prefer_static'),
 )
+mpi_package = get_option('mpi_package')
+# Older versions of meson know only Open MPI.
+if mpi_package == '' and with_mpi.allowed() and not dependency('mpi', required: false).found()
+  mpi_package = dependency('mpich', required: false).found() ? 'mpich' : ''
+endif
+mpi = dependency(mpi_package != '' ? mpi_package : 'mpi', required: with_mpi)
 
 # The ceiling's loops, once for each instruction set. Even without one, a CPU has 16-byte vectors.
 ceiling_sets = {'scalar': [16, []]}

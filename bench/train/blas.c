@@ -1,6 +1,5 @@
 #include "blas.h"
 
-#include <cblas.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>

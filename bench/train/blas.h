@@ -4,6 +4,12 @@
 
 #include <stddef.h>
 
+#if __has_include(<openblas/cblas.h>)
+#include <openblas/cblas.h>
+#else
+#include <cblas.h>
+#endif
+
 /* For each product, but no more than OpenMP will grant: OpenBLAS waits for all that it asks for. */
 void blas_use_threads(int threads);
 

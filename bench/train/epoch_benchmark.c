@@ -1,5 +1,4 @@
 /* How much longer does an epoch take than its matrix products alone? Exits 1 above the target. */
-#include <cblas.h>
 #include <stdlib.h>
 
 #include "blas.h"

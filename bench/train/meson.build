@@ -1,4 +1,8 @@
-openblas = dependency('openblas', required: with_programs, disabler: true)
+# Fedora has no openblas.pc, and its own name for the OpenMP build.
+openblas = cc.find_library('openblaso', has_headers: 'openblas/cblas.h', required: false)
+if with_programs.disabled() or not openblas.found()
+  openblas = dependency('openblas', required: with_programs, disabler: true)
+endif
 zlib = dependency('zlib', required: with_programs, disabler: true)
 
 idx_source = files('idx.c')

@@ -1,6 +1,5 @@
 #include "network.h"
 
-#include <cblas.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

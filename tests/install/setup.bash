@@ -25,7 +25,8 @@ with_pkg_config() {
 }
 
 export PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig
+# In SOURCE/build, the kernels have the commands of the checkout's own build, which ccache knows.
 install_from() {
-    configure "$1" build --prefix "$scratch/prefix" --libdir lib "${@:2}"
-    compile build install
+    configure "$1" "$1/build" --prefix "$scratch/prefix" --libdir lib "${@:2}"
+    compile "$1/build" install
 }

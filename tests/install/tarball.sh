@@ -12,7 +12,7 @@ install_from_tarball() {
     tar -xf checkout/build/meson-dist/gradstep-*.tar.xz -C source --strip-components 1
     rm -rf checkout
     install_from source -Dprograms=enabled -Dtests=disabled
-    rm -rf source build
+    rm -rf source
 }
 
 check_libraries() {

@@ -13,6 +13,7 @@
 static bool has_fault(const char *name) {
     const char *fault = getenv("FAULT"), *only_on = getenv("FAULT_RANK");
     const char *rank = getenv("OMPI_COMM_WORLD_RANK");
+    if (!rank) rank = getenv("PMI_RANK");
     return fault && strcmp(fault, name) == 0 && (!only_on || (rank && strcmp(rank, only_on) == 0));
 }
 

@@ -35,13 +35,13 @@ cells() {
         NR > 1 { printf "%s%s", (NR > 2 ? " " : ""), ($at == "" ? "-" : $at) }'
 }
 
-distinct() { cells "$@" | tr ' ' '\n' | awk '!seen[$0]++' | paste -sd ' '; }
+distinct() { cells "$@" | tr ' ' '\n' | awk '!seen[$0]++' | paste -sd ' ' -; }
 
 # run_tests [NAME...]: those, or else every test_*. Gives 1 if one failed, or else 77 if one skipped.
 # shellcheck disable=SC2120 # most scripts give no names
 run_tests() {
     local scratch name names=("$@") status=0
-    (($#)) || mapfile -t names < <(compgen -A function test_)
+    (($#)) || read -ra names <<<"$(compgen -A function test_ | tr '\n' ' ')"
     scratch=$(mktemp -d)
     for name in "${names[@]}"; do
         mkdir "$scratch/$name"

@@ -33,12 +33,13 @@ if host_machine.system() == 'linux'
     'other machines',
     find_program('test_machines.sh'),
     args: [gradstep_bench, openmp.found().to_string()],
-    suite: 'speed',
+    suite: ['speed', 'machines'],
     timeout: 300,
   )
 endif
 
-mpirun = find_program('mpirun', required: false)
+# Where Debian has several MPIs, each launcher has a name of its own.
+mpirun = find_program('mpirun.' + mpi_package, 'mpirun', required: false)
 if mpi.found() and mpirun.found()
   mpi_arguments = [
     gradstep_bench,

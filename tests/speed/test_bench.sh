@@ -84,6 +84,7 @@ test_threads_keep_to_what_the_process_was_given() {
     same "$(cells r.csv threads)" 1
     OMP_THREAD_LIMIT=1 expect 0 "${big[@]}" --threads 2
     same "$(cells r.csv threads), $(cells r.csv threads_used)" "2, 1"
+    command -v taskset >/dev/null || return 0 # macOS gives each process all CPUs
     launcher=(taskset -c "$last")
     expect 0 "${big[@]}"
     same "$(cells r.csv cores), $(cells r.csv threads)" "1, 1"

@@ -5,7 +5,9 @@ source "$(dirname "$0")/harness.sh"
 plugin=$(realpath "$2")
 example=$(realpath "$3")
 pretend_hosts=$(realpath "$4")
-mpirun=("$5" --oversubscribe --bind-to none)
+mpirun=("$5")
+# MPICH does both by default.
+[[ $("$5" --version) == *HYDRA* ]] || mpirun+=(--oversubscribe --bind-to none)
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
 # Everything runs on this host, so the ranks need no network between them.
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
@@ -52,7 +54,7 @@ test_one_failing_rank_ends_the_run() {
 
 # with_second_rank COMMAND: the second rank runs it before it starts the program.
 with_second_rank() {
-    launcher=("${mpirun[@]}" -n 2 bash -c "((OMPI_COMM_WORLD_RANK == 0)) || $1; exec \"\$@\"" -)
+    launcher=("${mpirun[@]}" -n 2 bash -c "((OMPI_COMM_WORLD_RANK + PMI_RANK == 0)) || $1; exec \"\$@\"" -)
 }
 
 test_ranks_that_disagree_are_refused() {

@@ -144,6 +144,10 @@ void gradstep_platform_unmap(void *pages, size_t bytes) {
 
 uint64_t gradstep_platform_clock_ns(void) {
     struct timespec now;
+#ifdef __APPLE__
+    clock_gettime(CLOCK_UPTIME_RAW, &now); /* its CLOCK_MONOTONIC counts whole microseconds */
+#else
     clock_gettime(CLOCK_MONOTONIC, &now);
+#endif
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }

@@ -19,7 +19,7 @@ static const char *program_name = "gradstep";
 
 void cli_begin(const char *program) {
     program_name = program;
-    setlocale(LC_CTYPE, "C.UTF-8");
+    if (!setlocale(LC_CTYPE, "C.UTF-8")) setlocale(LC_CTYPE, "UTF-8"); /* its name on macOS */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }

@@ -1,6 +1,6 @@
 limits = ['full_standard_output', 'closed_pipe', 'full_disk_keeps_the_old_file']
-# A sanitizer reserves terabytes of address space.
-if get_option('b_sanitize') == 'none'
+# A sanitizer reserves terabytes of address space, and macOS has no cap on it.
+if get_option('b_sanitize') == 'none' and host_machine.system() != 'darwin'
   limits += 'memory_caps'
 endif
 

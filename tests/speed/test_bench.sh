@@ -18,8 +18,10 @@ test_checksums_are_the_same_on_every_machine_variant_and_team() {
 test_a_row_says_what_was_run() {
     expect 0 --rule adam:threads=1,lr=0.5,variant=scalar --size 1.5K --cold --pin spread \
         --data subnormal --machine =1+1 --benchmark_min_time=1x --out -
+    local pin=spread
+    [[ $(uname) != Darwin ]] || pin=none
     for column in machine:"'=1+1" rule:adam options:lr=0.5 variant:scalar threads:1 ranks:1 \
-        pin:spread cold:1 workload:flat+subnormal params:1536 working_set_bytes:24576 \
+        pin:$pin cold:1 workload:flat+subnormal params:1536 working_set_bytes:24576 \
         repetitions:2 arithmetic:2 host_ns_per_param:- "emulated:$((${#wrapper[@]} > 0))"; do
         same "$(cells out "${column%%:*}")" "${column#*:}"
     done

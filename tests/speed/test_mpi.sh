@@ -31,6 +31,7 @@ test_any_sharding_gives_the_checksums_of_one_process() {
 }
 
 test_a_step_takes_as_long_as_its_slowest_rank_and_its_host_shows() {
+    [[ $(uname) != Darwin ]] || return 0 # it has no LD_PRELOAD
     launcher=("${mpirun[@]}" -n 3 env LD_PRELOAD="$pretend_hosts")
     FAULT=slow FAULT_RANK=1 expect 0 --rule sgd --size 4K --threads 1 --plugin "$plugin" \
         --benchmark_filter=textbook --out r.csv
@@ -69,6 +70,7 @@ test_ranks_that_disagree_are_refused() {
 # This may be skipped, so meson.build runs it apart, by its name.
 a_rank_without_memory_ends_the_run() {
     if grep -q __asan_init "$bench"; then skip "AddressSanitizer can't start under a memory cap"; fi
+    [[ $(uname) != Darwin ]] || skip "macOS has no memory caps"
     with_second_rank 'ulimit -v 1000000'
     expect 2 --rule adam --variant auto --size 128M
     has err 'of memory on rank 1'

@@ -19,7 +19,7 @@ static const char help[] =
     "  --rule SPEC      a rule and its options; repeatable (default: every rule)\n"
     "  --variant LIST   scalar, avx2, avx512, neon, or auto for the best (default: all that\n"
     "                   this CPU has; on models, the best)\n"
-    "  --threads LIST   thread counts (default: one core, one NUMA node, the whole machine)\n"
+    "  --threads LIST   thread counts (default: one core, a part of the machine, all cores)\n"
     "  --size LIST      parameters in one tensor; K, M and G are powers of 1024\n"
     "  --model LIST     mlp, resnet20, resnet50, gpt2, bert-base, llama-3.2-1b, llama-3-8b;\n"
     "                   a .safetensors file or a folder of shards; a file with a shape a line\n"

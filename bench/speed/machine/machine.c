@@ -83,7 +83,7 @@ static void count_memory(machine *host) {
     host->page_bytes = memory_page_bytes(LARGE_ARRAY_BYTES);
 }
 
-/* With the CPUs that a cgroup withholds, or a hybrid's slow cores alone would pass for fast ones.
+/* With the CPUs that a cgroup withholds: kinds of core and hidden caches are the whole machine's.
  */
 static hwloc_topology_t load_topology(void) {
     hwloc_topology_t topology = NULL;

@@ -113,7 +113,7 @@ typedef struct {
     gradstep_format grads, weights, copy, state;
     bool nesterov, eps_inside, skip_nonfinite, zero_grads;
     gradstep_master master;
-    gradstep_loop loop; /* AUTO: the fastest, as timed once in a process */
+    gradstep_loop loop; /* AUTO: the fastest, as the library times them */
     uint32_t reserved[23];
 } gradstep_config;
 

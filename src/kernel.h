@@ -89,7 +89,7 @@ enum {
 };
 
 /* A rule with one set of those extras, and its loop in each form that it has. */
-enum { LOOP_FORMS = GRADSTEP_LOOP_R4 + 1, TIMED_SIZES = 4 };
+enum { LOOP_FORMS = GRADSTEP_LOOP_R4 + 1 };
 typedef struct {
     gradstep_rule rule;
     unsigned extras;
@@ -105,8 +105,7 @@ typedef struct {
     unsigned lanes;
     const special_kernel *special; /* first each bare rule's, in their order */
     size_t special_count;
-    _Atomic gradstep_loop (
-        *fastest)[TIMED_SIZES]; /* of each special kernel's forms; AUTO until timed */
+    _Atomic gradstep_loop *fastest; /* of each special kernel's forms; AUTO until they are timed */
     kernel
         *general[RULE_COUNT][GRADSTEP_FORMAT_INT8 + 1]; /* for any extras, by the state's format */
     void (*add_squares)(norm_accumulator *norm, const void *grads, gradstep_format format,

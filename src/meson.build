@@ -60,6 +60,7 @@ library_sources = [
   'optimizer/step_counts.c',
   'optimizer/team.c',
   'optimizer/thread_count.c',
+  'optimizer/timing.c',
   'platform.c',
   'series.c',
   'simd/variants.c',

@@ -128,7 +128,7 @@ static const special_kernel special_kernels[] = {
     FOR_EACH_RULE(LIST_BARE) FOR_EACH_OPTION(LIST_OPTION) FOR_EACH_FUSED(LIST_FUSED)};
 
 enum { SPECIAL_KERNELS = sizeof special_kernels / sizeof *special_kernels };
-static _Atomic gradstep_loop fastest_forms[SPECIAL_KERNELS][TIMED_SIZES];
+static _Atomic gradstep_loop fastest_forms[SPECIAL_KERNELS];
 
 #define IF_STATEFUL(traits, name) ((traits) & (KEEPS_M | KEEPS_V) ? ISA_NAME(name) : NULL)
 #define LIST_GENERAL(rule, constant, traits, ...)                                                  \

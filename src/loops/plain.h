@@ -4,11 +4,10 @@
 
 #include "loops/kind.h"
 
-/* Takes `count` parameters from `at` on. */
+/* Takes `count` parameters from `at` on, whose weights and gradients are in `x`. */
 INLINE void plain_vector(rule_update *update, unsigned traits, const coefficients *c,
                          const piece *p, size_t at, size_t count, lanes x) {
     float *weights = p->weights, *m = p->m, *v = p->v;
-    x.w = vec_load(weights + at, count);
     if (traits & KEEPS_M) x.m = vec_load(m + at, count);
     if (traits & KEEPS_V) x.v = vec_load(v + at, count);
     update(c, &x);
@@ -23,7 +22,9 @@ INLINE mask guarded_vector(rule_update *update, unsigned traits, const coefficie
     vec g = vec_load((const float *)p->grads + at, count);
     mask good = vec_within(g, BAD_GRADIENT);
     plain_vector(update, traits, c, p, at, count,
-                 (lanes){.g = vec_zero_unless(good, g), .good = good});
+                 (lanes){.w = vec_load((const float *)p->weights + at, count),
+                         .g = vec_zero_unless(good, g),
+                         .good = good});
     return good;
 }
 
@@ -51,7 +52,7 @@ INLINE size_t unguarded_loop(loop_kind kind, unsigned extras, const coefficients
                            : kind.form == GRADSTEP_LOOP_X2 ? 2
                                                            : 4;
     const size_t width = vectors * LANES;
-    const float *grads = p.grads;
+    const float *grads = p.grads, *weights = p.weights;
     if (p.count < 2 * width) return 0;
     vec g[4], w[4];
     FOR_EACH_OF(i, vectors) g[i] = vec_load(grads + i * LANES, LANES);
@@ -60,12 +61,14 @@ INLINE size_t unguarded_loop(loop_kind kind, unsigned extras, const coefficients
         mask usual = surely_good(g, vectors);
         if (kind.traits & ONLY_AVERAGES) {
             FOR_EACH_OF(i, vectors)
-                w[i] = vec_load((const float *)p.weights + at + i * LANES, LANES);
+                w[i] = vec_in_register(vec_load(weights + at + i * LANES, LANES));
             usual = mask_and(usual, all_have_averages(w, vectors));
         }
         if (!as_expected(usual)) break;
         FOR_EACH_OF(i, vectors) {
-            lanes x = {.g = g[i],
+            lanes x = {.w = kind.traits & ONLY_AVERAGES ? w[i]
+                                                        : vec_load(weights + at + i * LANES, LANES),
+                       .g = g[i],
                        .good = mask_full(),
                        .root_is_by_fma = takes_root_by_fma(kind.form, i),
                        .surely_has_average = true};

@@ -81,13 +81,12 @@ static gradstep_status take_tensor(gradstep_optimizer *next, size_t index,
 
 static gradstep_status take_tensors(gradstep_optimizer *next, const gradstep_tensor *tensors,
                                     size_t first_new) {
-    next->parameters = 0;
+    size_t parameters = 0;
     for (size_t i = 0; i < next->tensor_count; i++) {
         gradstep_status status = take_tensor(next, i, &tensors[i], i >= first_new);
         if (status != GRADSTEP_OK) return status;
-        next->parameters += tensors[i].count;
-        if (next->parameters > MAX_PARAMETERS)
-            return INVALID("the sum of the tensors' counts overflows");
+        parameters += tensors[i].count;
+        if (parameters > MAX_PARAMETERS) return INVALID("the sum of the tensors' counts overflows");
     }
     return next->has_new_counts ? gradstep_step_counts_settle(next) : GRADSTEP_OK;
 }
@@ -130,6 +129,7 @@ gradstep_status gradstep_arrange(gradstep_optimizer *optimizer, const gradstep_c
     if (status == GRADSTEP_OK) status = gradstep_overlap_check_all(&next);
     if (status == GRADSTEP_OK) {
         gradstep_shares_list_all(&next);
+        gradstep_shares_list_due(&next);
         /* The last that can fail, as it frees what the optimizer had for its threads. */
         status = gradstep_thread_count_limit(&next, configs->threads);
     }

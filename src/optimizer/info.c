@@ -11,7 +11,7 @@ static gradstep_loop loop_of(const gradstep_optimizer *optimizer, const gradstep
     float_mode host = float_mode_enter();
     gradstep_call_prepare(&call, optimizer->kernels, config,
                           (step_number){SETTLED, optimizer->steps + 1}, has_clipped ? 0.5 : 1,
-                          optimizer->parameters / gradstep_thread_count_chosen(optimizer));
+                          optimizer->form);
     float_mode_leave(host);
     return call.form;
 }

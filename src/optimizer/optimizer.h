@@ -6,6 +6,7 @@
 #include "tensor/kernel_call.h"
 #include "tensor/tensor.h"
 #include "tuning/choice.h"
+#include "tuning/loop_choice.h"
 
 /* Its counts are kept as distances from the optimizer's `ticks`, so a step writes nothing here. */
 typedef struct {
@@ -50,12 +51,11 @@ struct gradstep_optimizer {
     const kernel_set *kernels;
     gradstep_config *groups;
     tensor_record *tensors;
-    size_t group_count, tensor_count, parameters;
+    size_t group_count, tensor_count;
 
     uint32_t team; /* threads in a parallel region, whether or not they all have a share */
     partition all; /* every tensor: who touches what first */
     partition due; /* what the next step, or a part of it, updates */
-    bool due_is_stale;
 
     choice *choices;       /* of the number of shares, for each size of step */
     choice *choice;        /* the one in use; NULL if there is nothing to choose */
@@ -74,6 +74,14 @@ struct gradstep_optimizer {
 
     gradstep_norm_exchange *exchange;
     void *exchange_context;
+
+    /* Steps write what follows. Only the calling thread reads it, so it stays in that core's cache.
+     */
+    bool due_is_stale;
+    gradstep_loop form; /* the winner of the last trial */
+    loop_trial trial;
+    uint64_t trial_work; /* with the next, the step that the trial is for */
+    uint32_t trial_shares;
 
     uint64_t ticks;      /* steps since its creation */
     uint64_t steps;      /* the same for the whole run, which imports set */

@@ -23,12 +23,17 @@ uint64_t gradstep_shares_work(const gradstep_optimizer *optimizer, size_t tensor
                              parameter_work(optimizer, config_of(optimizer, tensor));
 }
 
+void gradstep_shares_list_due(gradstep_optimizer *optimizer) {
+    shares_clear(&optimizer->due);
+    for (size_t i = 0; i < optimizer->tensor_count; i++)
+        if (is_due(&optimizer->tensors[i])) shares_add(optimizer, &optimizer->due, i);
+    optimizer->due_is_stale = false;
+}
+
 void gradstep_shares_list_all(gradstep_optimizer *optimizer) {
     shares_clear(&optimizer->all);
-    shares_clear(&optimizer->due);
     for (size_t i = 0; i < optimizer->tensor_count; i++) shares_add(optimizer, &optimizer->all, i);
-    optimizer->all.shares = 0; /* until it is cut */
-    optimizer->due_is_stale = true;
+    optimizer->all.shares = 0;
 }
 
 void gradstep_shares_cut(const gradstep_optimizer *optimizer, uint32_t shares, partition *parts) {

@@ -15,7 +15,8 @@ static inline void shares_add(const gradstep_optimizer *optimizer, partition *pa
     parts->work += gradstep_shares_work(optimizer, tensor);
 }
 
-/* Fills the list `all`, and leaves `due` stale. */
+/* These fill the lists, which must then be cut. */
+void gradstep_shares_list_due(gradstep_optimizer *optimizer);
 void gradstep_shares_list_all(gradstep_optimizer *optimizer);
 
 /* Into at most as many shares as the team has threads. */

@@ -4,6 +4,7 @@
 #include "optimizer/step_counts.h"
 #include "optimizer/team.h"
 #include "optimizer/thread_count.h"
+#include "optimizer/timing.h"
 #include "platform.h"
 #include "simd/float_mode.h"
 
@@ -13,6 +14,8 @@
 
 typedef struct {
     gradstep_optimizer *optimizer;
+    uint64_t ticks, steps; /* the optimizer's */
+    gradstep_loop form;
     _Atomic uint64_t *squares; /* NORM_SUMS of them */
     int exchange_status;
     atomic_bool saw_bad_value;
@@ -66,15 +69,16 @@ static void clear_gradients(const gradstep_optimizer *optimizer, uint32_t share)
 
 /* Each thread works out its own kernel calls, which is quicker than fetching them from another
  * core. */
-static const kernel_call *call_for(call_cache *cache, const gradstep_optimizer *optimizer,
+static const kernel_call *call_for(call_cache *cache, const step_context *work,
                                    const tensor_record *tensor, double clip) {
+    const gradstep_optimizer *optimizer = work->optimizer;
     unsigned index = tensor->group % KEPT_CALLS, bit = 1U << index;
     kept_call *slot = &cache->slots[index];
     if (!(cache->filled & bit) || slot->group != tensor->group ||
         slot->steps_lag != tensor->steps_lag) {
-        step_number step = {optimizer->ticks - tensor->steps_lag + 1, optimizer->steps + 1};
+        step_number step = {work->ticks - tensor->steps_lag + 1, work->steps + 1};
         gradstep_call_prepare(&slot->call, optimizer->kernels, &optimizer->groups[tensor->group],
-                              step, clip, optimizer->parameters / optimizer->due.shares);
+                              step, clip, work->form);
         slot->group = tensor->group;
         slot->steps_lag = tensor->steps_lag;
         cache->filled |= bit;
@@ -83,15 +87,16 @@ static const kernel_call *call_for(call_cache *cache, const gradstep_optimizer *
     return &slot->call;
 }
 
-static bool update_ranges(gradstep_optimizer *optimizer, uint32_t share, double clip) {
+static bool update_ranges(const step_context *work, uint32_t share, double clip) {
+    gradstep_optimizer *optimizer = work->optimizer;
     call_cache own;
     own.filled = own.steady = 0;
     call_cache *cache = share == 0 ? &optimizer->first_threads_calls : &own;
     bool good = true;
     FOR_EACH_RANGE(r, optimizer, &optimizer->due, share) {
         const tensor_record *tensor = &optimizer->tensors[r.tensor];
-        good &= gradstep_call_apply(call_for(cache, optimizer, tensor, clip), &tensor->whole,
-                                    r.begin, r.count);
+        good &= gradstep_call_apply(call_for(cache, work, tensor, clip), &tensor->whole, r.begin,
+                                    r.count);
     }
     return good;
 }
@@ -103,18 +108,12 @@ static void update_share(void *context, uint32_t share) {
     float_mode host = float_mode_enter();
     double norm = needs_norm(optimizer->groups) ? norm_of(work) : NAN;
     double limit = optimizer->groups->clip_norm;
-    if (share == 0) work->norm = norm;
+    if (share == 0 && !isnan(norm)) work->norm = norm;
     if (isinf(norm))
         clear_gradients(optimizer, share);
-    else if (!update_ranges(optimizer, share, limit != 0 && norm > limit ? limit / norm : 1))
+    else if (!update_ranges(work, share, limit != 0 && norm > limit ? limit / norm : 1))
         work->saw_bad_value = true;
     float_mode_leave(host);
-}
-
-/* Where the caller can have no threads, times would say nothing about them. */
-static bool is_to_be_timed(gradstep_optimizer *optimizer) {
-    return optimizer->choice && choice_wants_time(optimizer->choice) &&
-           gradstep_team_threads(optimizer->team) > 1;
 }
 
 static gradstep_status exchange_error(const step_context *work) {
@@ -122,13 +121,20 @@ static gradstep_status exchange_error(const step_context *work) {
                 work->exchange_status);
 }
 
-static inline gradstep_status update_due(gradstep_optimizer *optimizer) {
+static inline gradstep_status update_due(gradstep_optimizer *optimizer, bool is_whole_step) {
     bool measures = needs_norm(optimizer->groups);
     /* Clearing these would be a sixth of the smallest steps, which don't use them. */
     _Atomic uint64_t squares[NORM_SUMS];
     for (size_t i = 0; measures && i < NORM_SUMS; i++) atomic_init(&squares[i], 0);
-    step_context work = {
-        .optimizer = optimizer, .squares = squares, .is_timed = is_to_be_timed(optimizer)};
+    timing purpose = gradstep_timing_begin(optimizer, is_whole_step);
+    step_context work = {.optimizer = optimizer,
+                         .ticks = optimizer->ticks,
+                         .steps = optimizer->steps,
+                         .form = purpose == TIMED_FOR_FORM ? loop_trial_form(&optimizer->trial)
+                                                           : optimizer->form,
+                         .squares = squares,
+                         .norm = NAN,
+                         .is_timed = purpose != UNTIMED};
     uint64_t start_ns = work.is_timed ? gradstep_platform_clock_ns() : 0;
     gradstep_team_run(
         optimizer->team, optimizer->due.shares,
@@ -141,17 +147,14 @@ static inline gradstep_status update_due(gradstep_optimizer *optimizer) {
     if (isinf(work.norm)) return GRADSTEP_SKIPPED;
     /* The wait for other shards would hide whatever this one gains. */
     if (work.is_timed)
-        gradstep_thread_count_record(optimizer,
-                                     gradstep_platform_clock_ns() - start_ns - work.exchange_ns);
+        gradstep_timing_record(optimizer, purpose,
+                               gradstep_platform_clock_ns() - start_ns - work.exchange_ns);
     return work.saw_bad_value ? GRADSTEP_NONFINITE : GRADSTEP_OK;
 }
 
-static void list_due(gradstep_optimizer *optimizer) {
-    shares_clear(&optimizer->due);
-    for (size_t i = 0; i < optimizer->tensor_count; i++)
-        if (is_due(&optimizer->tensors[i])) shares_add(optimizer, &optimizer->due, i);
+static void refresh_due(gradstep_optimizer *optimizer) {
+    gradstep_shares_list_due(optimizer);
     gradstep_thread_count_apply(optimizer);
-    optimizer->due_is_stale = false;
 }
 
 static gradstep_status check_ready(gradstep_optimizer *optimizer) {
@@ -162,8 +165,8 @@ static gradstep_status check_ready(gradstep_optimizer *optimizer) {
 gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
     gradstep_status status = check_ready(optimizer);
     if (status != GRADSTEP_OK) return status;
-    if (optimizer->due_is_stale) list_due(optimizer);
-    status = update_due(optimizer);
+    if (optimizer->due_is_stale) refresh_due(optimizer);
+    status = update_due(optimizer, !optimizer->is_mid_step);
     if (status == GRADSTEP_OK || status == GRADSTEP_NONFINITE)
         gradstep_step_counts_add_step(optimizer);
     return status;
@@ -196,7 +199,7 @@ gradstep_status gradstep_step_part(gradstep_optimizer *optimizer, const size_t *
         return status;
     }
     gradstep_thread_count_apply(optimizer);
-    status = update_due(optimizer);
+    status = update_due(optimizer, false);
     gradstep_step_counts_add_part(optimizer);
     return status;
 }
@@ -204,7 +207,7 @@ gradstep_status gradstep_step_part(gradstep_optimizer *optimizer, const size_t *
 gradstep_status gradstep_grad_norm(gradstep_optimizer *optimizer, double *norm) {
     if (!optimizer) return IS_NULL(optimizer);
     if (!norm) return IS_NULL(norm);
-    if (optimizer->due_is_stale) list_due(optimizer);
+    if (optimizer->due_is_stale) refresh_due(optimizer);
     _Atomic uint64_t squares[NORM_SUMS] = {0};
     step_context work = {.optimizer = optimizer, .squares = squares};
     gradstep_team_run(optimizer->team, optimizer->due.shares,

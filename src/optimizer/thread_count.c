@@ -88,8 +88,6 @@ void gradstep_thread_count_apply(gradstep_optimizer *optimizer) {
     choice *among = optimizer->choice = choice_for(optimizer, size);
     uint32_t shares =
         among ? shares_of_candidate(optimizer, among->running) : best_shares(optimizer, size);
-    if (shares != optimizer->due.shares)
-        forget_calls(optimizer); /* their loops suit a share's size */
     gradstep_shares_cut(optimizer, shares, &optimizer->due);
     uint32_t of_all = best_shares(optimizer, size_of(optimizer->all.work));
     if (of_all != optimizer->all.shares) gradstep_shares_cut(optimizer, of_all, &optimizer->all);

@@ -63,15 +63,15 @@ static const special_kernel *find_special(const kernel_set *kernels, gradstep_ru
 }
 
 static void choose_kernel(kernel_call *call, const kernel_set *kernels,
-                          const gradstep_config *config, size_t share) {
+                          const gradstep_config *config, gradstep_loop form) {
     const special_kernel *special =
         find_special(kernels, config->rule, extras_of(config, &call->coefficients));
     call->form = GRADSTEP_LOOP_X4;
     call->run = kernels->general[config->rule][config->state];
     if (!special) return;
-    gradstep_loop wanted =
-        config->loop ? config->loop
-                     : gradstep_loop_fastest(kernels, special, &call->coefficients, share);
+    gradstep_loop wanted = config->loop ? config->loop : form;
+    if (wanted == GRADSTEP_LOOP_AUTO)
+        wanted = gradstep_loop_default(kernels, special, &call->coefficients);
     call->is_steady &= wanted != GRADSTEP_LOOP_AUTO;
     if (special->forms[wanted]) call->form = wanted;
     call->run = special->forms[call->form];
@@ -91,7 +91,7 @@ static bool is_steady(const gradstep_config *config, step_number step) {
 
 void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
                            const gradstep_config *config, step_number step, double clip,
-                           size_t share) {
+                           gradstep_loop form) {
     unsigned traits = rule_traits(config);
     double lr = gradstep_scheduled_lr(config, step.optimizer);
     coefficients *c = &out->coefficients;
@@ -146,7 +146,7 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
     out->state = config->state;
     out->starts_on_tiles = has_compact_arrays(config);
     out->is_steady = is_steady(config, step);
-    choose_kernel(out, kernels, config, share);
+    choose_kernel(out, kernels, config, form);
 }
 
 static bool run_part(const kernel_call *call, const piece *tensor, size_t begin, size_t count) {

@@ -22,7 +22,7 @@ typedef struct {
  * that steps `share` parameters in all. Needs float_mode_enter to be in force. */
 void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
                            const gradstep_config *config, step_number step, double clip,
-                           size_t share);
+                           gradstep_loop form);
 
 /* Updates [begin, begin + count) of a tensor, and returns what the kernel does. */
 bool gradstep_call_apply(const kernel_call *call, const piece *tensor, size_t begin, size_t count);

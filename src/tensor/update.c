@@ -40,9 +40,10 @@ gradstep_status gradstep_update(const gradstep_config *config, const gradstep_te
     if (status != GRADSTEP_OK || !whole.grads || count == 0) return status;
 
     float_mode host = float_mode_enter();
-    kernel_call next; /* for one of many tensors, which together outgrow the L1 cache */
+    kernel_call next;
     gradstep_call_prepare(&next, gradstep_kernels(config->variant), config,
-                          (step_number){state->steps + 1, state->optimizer_steps + 1}, 1, SIZE_MAX);
+                          (step_number){state->steps + 1, state->optimizer_steps + 1}, 1,
+                          GRADSTEP_LOOP_AUTO);
     bool good = gradstep_call_apply(&next, &whole, begin, count);
     float_mode_leave(host);
     return good ? GRADSTEP_OK : GRADSTEP_NONFINITE;

@@ -4,20 +4,38 @@
 
 #include <string.h>
 
-/* The best form in the L1 cache is often not the best beyond it. So there is a choice for each
- * doubling, from a size that fits every such cache to one that fits none. */
-enum { SMALLEST = 2048, LARGEST = SMALLEST << (TIMED_SIZES - 1) };
-enum { ARRAYS = 5, STAGGER = 17 * FLOATS_PER_LINE };
+void gradstep_loop_trial_record(loop_trial *trial, uint64_t ns) {
+    uint64_t *best_ns = &trial->best_ns[loop_trial_form(trial)];
+    if (*best_ns == 0 || ns < *best_ns) *best_ns = ns;
+    trial->timings++;
+}
+
+/* A later form must lead by 1%, so that a tie goes the same way every time. */
+gradstep_loop gradstep_loop_trial_winner(const loop_trial *trial) {
+    const uint64_t *best_ns = trial->best_ns;
+    gradstep_loop winner = GRADSTEP_LOOP_AUTO;
+    for (gradstep_loop form = GRADSTEP_LOOP_X4; form <= GRADSTEP_LOOP_R4; form++)
+        if (best_ns[form] < best_ns[winner] - best_ns[winner] / 100) winner = form;
+    return winner;
+}
+
+/* The arrays outgrow most L1 caches together, as any model does. */
+enum { PARAMETERS = 8192, ARRAYS = 5, STAGGER = 17 * FLOATS_PER_LINE };
 enum { FEWEST_ROUNDS = 3, MOST_ROUNDS = 200 /* in case the clock is frozen */ };
 /* Long enough to outlast most bursts of work on a sibling thread, which shares the FMA units. */
-enum { TIMING_NS = 2 * 1000 * 1000 };
+enum { TRIAL_NS = 2 * 1000 * 1000 };
 
-static _Alignas(CACHE_LINE_BYTES) float arrays[ARRAYS][LARGEST + STAGGER];
+static _Alignas(CACHE_LINE_BYTES) float arrays[ARRAYS][PARAMETERS + STAGGER];
 static atomic_flag arrays_are_taken = ATOMIC_FLAG_INIT;
 
-/* The best of each form's times, since other programs only ever add to one. */
-static gradstep_loop time_forms(const special_kernel *special, const coefficients *like,
-                                size_t parameters) {
+static uint64_t time_form(kernel *form, const coefficients *c, const piece *scratch) {
+    if (!form) return UINT64_MAX;
+    uint64_t start_ns = gradstep_platform_clock_ns();
+    for (int i = 0; i < 2; i++) form(c, scratch);
+    return gradstep_platform_clock_ns() - start_ns;
+}
+
+static gradstep_loop hold_trial(const special_kernel *special, const coefficients *like) {
     /* These bytes are a small number in every format, and no step then moves a weight far. */
     memset(arrays, 0x3c, sizeof arrays);
     coefficients c = *like;
@@ -33,37 +51,25 @@ static gradstep_loop time_forms(const special_kernel *special, const coefficient
                            .copy = arrays[4],
                            .average = arrays[4],
                            .remainder = (int16_t *)arrays[4],
-                           .count = parameters};
-    uint64_t best_ns[LOOP_FORMS];
-    memset(best_ns, 0xff, sizeof best_ns);
-    uint64_t end_ns = gradstep_platform_clock_ns() + TIMING_NS;
+                           .count = PARAMETERS};
+    loop_trial trial = {0};
+    uint64_t end_ns = gradstep_platform_clock_ns() + TRIAL_NS;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         if (round >= FEWEST_ROUNDS && gradstep_platform_clock_ns() >= end_ns) break;
-        for (gradstep_loop form = GRADSTEP_LOOP_X4; form <= GRADSTEP_LOOP_R4; form++) {
-            if (!special->forms[form]) continue;
-            uint64_t start = gradstep_platform_clock_ns();
-            for (size_t i = 0; i < 4 * LARGEST / parameters; i++)
-                special->forms[form](&c, &scratch);
-            uint64_t ns = gradstep_platform_clock_ns() - start;
-            if (ns < best_ns[form]) best_ns[form] = ns;
-        }
+        for (int i = 0; i < TIMINGS_A_ROUND; i++)
+            gradstep_loop_trial_record(
+                &trial, time_form(special->forms[loop_trial_form(&trial)], &c, &scratch));
     }
-    /* A later form must lead by 1%, so that a tie goes the same way in every process. */
-    gradstep_loop fastest = GRADSTEP_LOOP_X4;
-    for (gradstep_loop form = fastest; form <= GRADSTEP_LOOP_R4; form++)
-        if (best_ns[form] < best_ns[fastest] - best_ns[fastest] / 100) fastest = form;
-    return fastest;
+    return gradstep_loop_trial_winner(&trial);
 }
 
-gradstep_loop gradstep_loop_fastest(const kernel_set *kernels, const special_kernel *special,
-                                    const coefficients *like, size_t parameters) {
-    size_t size = TIMED_SIZES - 1;
-    while (size > 0 && parameters < (size_t)SMALLEST << size) size--;
-    _Atomic gradstep_loop *fastest = &kernels->fastest[special - kernels->special][size];
+gradstep_loop gradstep_loop_default(const kernel_set *kernels, const special_kernel *special,
+                                    const coefficients *like) {
+    _Atomic gradstep_loop *fastest = &kernels->fastest[special - kernels->special];
     if (*fastest != GRADSTEP_LOOP_AUTO || atomic_flag_test_and_set(&arrays_are_taken))
         return *fastest;
     bool has_choice = special->forms[GRADSTEP_LOOP_X2] || special->forms[GRADSTEP_LOOP_R1];
-    *fastest = has_choice ? time_forms(special, like, (size_t)SMALLEST << size) : GRADSTEP_LOOP_X4;
+    *fastest = has_choice ? hold_trial(special, like) : GRADSTEP_LOOP_X4;
     atomic_flag_clear(&arrays_are_taken);
     return *fastest;
 }

@@ -1,9 +1,11 @@
-/* Optimizers that choose their threads, by a made-up clock. */
+/* Optimizers that choose their threads and loops, by a made-up clock. */
 #include "allocations.h"
 #include "model.h"
 #include "optimizer/team.h"
 #include "optimizer/thread_count.h"
+#include "optimizer/timing.h"
 #include "platform.h"
+#include "tuning/loop_choice.h"
 
 #include <stdatomic.h>
 
@@ -125,6 +127,27 @@ TEST(tiny_and_large_steps_read_no_clock) {
     }
 }
 
+TEST(short_steps_then_take_the_form_that_is_fastest_on_their_own_arrays) {
+    if (gradstep_variant_best() == GRADSTEP_VARIANT_SCALAR) skip();
+    for (gradstep_loop quick = GRADSTEP_LOOP_X4; gradstep_loop_name(quick); quick++) {
+        model *m = open_choosing("adam", &(size_t){COUNT}, 1);
+        make_fastest(2);
+        while (!gradstep_thread_count_is_settled(m->optimizer)) take_steps(m, 1);
+        take_steps(m, 1);
+        loop_trial trial = {0};
+        for (; !gradstep_timing_is_settled(m->optimizer); trial.timings++) {
+            assert_true(trial.timings < 2 * STEPS);
+            /* Stalls of the quick form's other steps don't count against it. */
+            bool is_quick = loop_trial_form(&trial) == quick;
+            made_up.ns_on[2] = !is_quick ? 10000 : trial.timings % 2 ? 9000 : 90000;
+            take_steps(m, 1);
+        }
+        assert_int_equal(model_info(m).loop, quick);
+        assert_int_equal(model_info(m).threads, 2);
+        model_close(m);
+    }
+}
+
 TEST(a_held_count_stays) {
     model *m = open_choosing("adam", &(size_t){COUNT}, 1);
     make_fastest(1);
@@ -154,8 +177,8 @@ TEST(the_wait_for_other_shards_does_not_count) {
 
 #ifdef _OPENMP
 
-TEST(steps_that_can_have_no_threads_are_not_timed) {
-    model *m = open_choosing("adam", &(size_t){COUNT}, 1);
+TEST(steps_that_can_have_no_threads_are_not_timed_for_them) {
+    model *m = open_choosing("adam:loop=x4", &(size_t){COUNT}, 1);
     int host_levels = omp_get_max_active_levels();
     omp_set_max_active_levels(0);
     take_steps(m, STEPS);
@@ -193,10 +216,11 @@ int run_thread_count(void) {
         cmocka_unit_test(choosing_changes_no_bit_and_allocates_nothing),
         cmocka_unit_test(steps_that_a_tensor_sits_out_have_their_own_choice),
         cmocka_unit_test(tiny_and_large_steps_read_no_clock),
+        cmocka_unit_test(short_steps_then_take_the_form_that_is_fastest_on_their_own_arrays),
         cmocka_unit_test(a_held_count_stays),
         cmocka_unit_test(the_wait_for_other_shards_does_not_count),
 #ifdef _OPENMP
-        cmocka_unit_test(steps_that_can_have_no_threads_are_not_timed),
+        cmocka_unit_test(steps_that_can_have_no_threads_are_not_timed_for_them),
         cmocka_unit_test(a_smaller_count_ends_none_of_the_hosts_threads),
 #endif
     };

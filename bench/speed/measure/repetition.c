@@ -108,12 +108,14 @@ static sample time_repetition(stepper *steps, const bench_case *one) {
 }
 
 /* An average takes two steps to begin, and heavy_ball's m one, in a loop that later steps don't
- * use. */
+ * use. Then short steps try each form of the loop. */
 static void pass_first_steps(stepper *steps) {
     const gradstep_config *config = &steps->bed->in->config;
     bool begins_differently =
         config->rule == GRADSTEP_EMA || config->rule == GRADSTEP_HEAVY_BALL || config->average != 0;
     if (begins_differently && ranks_any(runner_info(steps->own).steps < 2)) take_steps(steps, 2);
+    while (!runner_has_chosen_loop(steps->own) && !ranks_any(steps->has_failed))
+        time_steps(steps, 1);
 }
 
 bool repetition_run(test_bed *bed, bench_case *one, const runner *own) {

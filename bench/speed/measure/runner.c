@@ -5,6 +5,7 @@
 #include "cli.h"
 #include "machine/ranks.h"
 #include "optimizer/thread_count.h"
+#include "optimizer/timing.h"
 #include "progress.h"
 #include "traffic.h"
 
@@ -86,6 +87,11 @@ gradstep_info runner_info(const runner *own) {
 bool runner_is_settled(const runner *own) {
     return !ranks_any(own->who.kind == CONTENDER_VARIANT &&
                       !gradstep_thread_count_is_settled(own->optimizer));
+}
+
+bool runner_has_chosen_loop(const runner *own) {
+    return !ranks_any(own->who.kind == CONTENDER_VARIANT &&
+                      !gradstep_timing_is_settled(own->optimizer));
 }
 
 void runner_hold_threads(const runner *own, uint32_t threads) {

@@ -27,6 +27,9 @@ gradstep_info runner_info(const runner *own);
 /* False while the library, on any rank, has thread counts left to time. All ranks call this. */
 bool runner_is_settled(const runner *own);
 
+/* The same for the forms of its loop. */
+bool runner_has_chosen_loop(const runner *own);
+
 /* Keeps the library to one thread count, so that a row's times and its ceiling all share it. */
 void runner_hold_threads(const runner *own, uint32_t threads);
 

@@ -1,0 +1,62 @@
+#include "optimizer/timing.h"
+
+#include "optimizer/optimizer.h"
+#include "optimizer/team.h"
+#include "optimizer/thread_count.h"
+
+/* Below this work a clock can't tell the forms apart. Above it they differ little, as memory sets
+ * the pace, and a trial would take more than a few milliseconds. */
+enum { LEAST_TRIAL_WORK = 1 << 14, MOST_TRIAL_WORK = 1 << 24, TRIAL_TIMINGS = 4 * TIMINGS_A_ROUND };
+
+static bool is_trials_step(const gradstep_optimizer *optimizer) {
+    return optimizer->trial_work == optimizer->due.work &&
+           optimizer->trial_shares == optimizer->due.shares;
+}
+
+static bool needs_trial(const gradstep_optimizer *optimizer) {
+    if (is_trials_step(optimizer) && optimizer->trial.timings == TRIAL_TIMINGS) return false;
+    return optimizer->due.work >= LEAST_TRIAL_WORK && optimizer->due.work < MOST_TRIAL_WORK &&
+           optimizer->groups->loop == GRADSTEP_LOOP_AUTO && optimizer->kernels->lanes > 1;
+}
+
+/* Where the caller can have no threads, times would say nothing about them. */
+static bool has_thread_choice(const gradstep_optimizer *optimizer) {
+    return optimizer->choice && gradstep_team_threads(optimizer->team) > 1;
+}
+
+static bool is_choosing_threads(const gradstep_optimizer *optimizer) {
+    const choice *among = optimizer->choice;
+    return has_thread_choice(optimizer) &&
+           (among->running != among->best || !gradstep_choice_is_settled(among));
+}
+
+timing gradstep_timing_begin(gradstep_optimizer *optimizer, bool is_whole_step) {
+    if (is_whole_step && needs_trial(optimizer) && !is_choosing_threads(optimizer)) {
+        if (is_trials_step(optimizer)) {
+            forget_calls(optimizer);
+            return TIMED_FOR_FORM;
+        }
+        /* It starts with the next step, unless that is another again. */
+        optimizer->trial = (loop_trial){0};
+        optimizer->trial_work = optimizer->due.work;
+        optimizer->trial_shares = optimizer->due.shares;
+    }
+    return optimizer->choice && choice_wants_time(optimizer->choice) && has_thread_choice(optimizer)
+               ? TIMED_FOR_THREADS
+               : UNTIMED;
+}
+
+void gradstep_timing_record(gradstep_optimizer *optimizer, timing purpose, uint64_t step_ns) {
+    if (purpose == TIMED_FOR_THREADS) {
+        gradstep_thread_count_record(optimizer, step_ns);
+        return;
+    }
+    forget_calls(optimizer);
+    gradstep_loop_trial_record(&optimizer->trial, step_ns);
+    if (optimizer->trial.timings == TRIAL_TIMINGS)
+        optimizer->form = gradstep_loop_trial_winner(&optimizer->trial);
+}
+
+bool gradstep_timing_is_settled(const gradstep_optimizer *optimizer) {
+    return !is_choosing_threads(optimizer) && !needs_trial(optimizer);
+}

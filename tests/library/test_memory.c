@@ -17,13 +17,9 @@ TEST(every_way_to_allocate_is_counted) {
     void *volatile none = NULL;
     void *aligned = NULL;
     assert_int_equal(posix_memalign(&aligned, 64, 64), 0);
-    void *volatile blocks[] = {aligned,
-                               malloc(64),
-                               calloc(1, 64),
-                               realloc(none, 64),
-                               aligned_alloc(64, 64),
-                               strdup(text),
-                               strndup(text, 2)};
+    void *volatile blocks[] = {
+        aligned,      malloc(64),      calloc(1, 64), realloc(none, 64), aligned_alloc(64, 64),
+        strdup(text), strndup(text, 2)};
     assert_int_equal(allocations.calls - calls, COUNT_OF(blocks));
     for (size_t i = 0; i < COUNT_OF(blocks); i++) free(realloc(blocks[i], 4096));
     assert_int_equal(held_bytes(), before);

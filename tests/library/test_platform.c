@@ -14,23 +14,23 @@
 enum { MIB = 1 << 20 };
 
 /* Empty outside a test. */
-static char root[64];
+static char fake_root[64];
 
 /* The library's own look at this machine comes to the folder too. */
-uint32_t real_gradstep_platform_cpu_quota(const char *folder);
-uint32_t gradstep_platform_cpu_quota(const char *folder) {
-    return real_gradstep_platform_cpu_quota(*folder ? folder : root);
+uint32_t real_gradstep_platform_cpu_quota(const char *root);
+uint32_t gradstep_platform_cpu_quota(const char *root) {
+    return real_gradstep_platform_cpu_quota(*root ? root : fake_root);
 }
 
-uint64_t real_gradstep_platform_memory_bytes(const char *folder);
-uint64_t gradstep_platform_memory_bytes(const char *folder) {
-    return real_gradstep_platform_memory_bytes(*folder ? folder : root);
+uint64_t real_gradstep_platform_memory_bytes(const char *root);
+uint64_t gradstep_platform_memory_bytes(const char *root) {
+    return real_gradstep_platform_memory_bytes(*root ? root : fake_root);
 }
 
 static int make_root(void **unused) {
     (void)unused;
-    (void)snprintf(root, sizeof root, "fake-root-XXXXXX");
-    return mkdtemp(root) ? 0 : -1;
+    (void)snprintf(fake_root, sizeof fake_root, "fake-root-XXXXXX");
+    return mkdtemp(fake_root) ? 0 : -1;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
@@ -40,14 +40,14 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 static int remove_root(void **unused) {
     (void)unused;
-    int status = nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    *root = '\0';
+    int status = nftw(fake_root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    *fake_root = '\0';
     return status;
 }
 
 static void put(const char *name, const char *text) {
     char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/%s", root, name);
+    (void)snprintf(path, sizeof path, "%s/%s", fake_root, name);
     for (char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         (void)mkdir(path, 0700);
@@ -60,8 +60,8 @@ static void put(const char *name, const char *text) {
 }
 
 TEST(without_cgroups_there_is_no_limit) {
-    assert_int_equal(gradstep_platform_cpu_quota(root), UINT32_MAX);
-    uint64_t installed = gradstep_platform_memory_bytes(root);
+    assert_int_equal(gradstep_platform_cpu_quota(fake_root), UINT32_MAX);
+    uint64_t installed = gradstep_platform_memory_bytes(fake_root);
     assert_in_range(installed, 64 * (uint64_t)MIB, UINT64_C(1) << 50);
 }
 
@@ -76,7 +76,7 @@ TEST(a_version_2_quota_is_read_in_whole_cpus) {
     put("proc/self/cgroup", "0::/\n");
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         put("sys/fs/cgroup/cpu.max", rows[i].text);
-        assert_int_equal(gradstep_platform_cpu_quota(root), rows[i].cpus);
+        assert_int_equal(gradstep_platform_cpu_quota(fake_root), rows[i].cpus);
     }
 }
 
@@ -87,27 +87,27 @@ TEST(the_tightest_limit_above_the_process_holds) {
     put("sys/fs/cgroup/pods/neighbour/cpu.max", "100000 100000\n");
     put("sys/fs/cgroup/pods/job/memory.max", "33554432\n");
     put("sys/fs/cgroup/pods/memory.max", "max\n");
-    assert_int_equal(gradstep_platform_cpu_quota(root), 3);
-    assert_int_equal(gradstep_platform_memory_bytes(root), 32 * MIB);
+    assert_int_equal(gradstep_platform_cpu_quota(fake_root), 3);
+    assert_int_equal(gradstep_platform_memory_bytes(fake_root), 32 * MIB);
     put("sys/fs/cgroup/pods/memory.high", "16777216\n");
-    assert_int_equal(gradstep_platform_memory_bytes(root), 16 * MIB);
+    assert_int_equal(gradstep_platform_memory_bytes(fake_root), 16 * MIB);
 }
 
 /* Docker shows the host's path for the cgroup, and mounts only the container's own part. */
 TEST(version_1_limits_are_read_from_their_own_controllers) {
-    uint64_t installed = gradstep_platform_memory_bytes(root);
+    uint64_t installed = gradstep_platform_memory_bytes(fake_root);
     put("proc/self/cgroup", "5:cpuset:/other\n4:memory:/docker/1\n3:cpu,cpuacct:/docker/1\n0::/\n");
     put("sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "100000\n");
     put("sys/fs/cgroup/cpu/other/cpu.cfs_period_us", "100000\n");
     put("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
     put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
     put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
-    assert_int_equal(gradstep_platform_cpu_quota(root), UINT32_MAX);
-    assert_int_equal(gradstep_platform_memory_bytes(root), installed);
+    assert_int_equal(gradstep_platform_cpu_quota(fake_root), UINT32_MAX);
+    assert_int_equal(gradstep_platform_memory_bytes(fake_root), installed);
     put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "400000\n");
     put("sys/fs/cgroup/memory/memory.limit_in_bytes", "16777216\n");
-    assert_int_equal(gradstep_platform_cpu_quota(root), 4);
-    assert_int_equal(gradstep_platform_memory_bytes(root), 16 * MIB);
+    assert_int_equal(gradstep_platform_cpu_quota(fake_root), 4);
+    assert_int_equal(gradstep_platform_memory_bytes(fake_root), 16 * MIB);
 }
 
 TEST(a_quota_of_two_cpus_gives_two_threads_by_default) {

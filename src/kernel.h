@@ -38,6 +38,13 @@ typedef struct {
     uint64_t noise_key;
 } coefficients;
 
+/* Whether one of the rule's averages gives its sample the larger share. That is rare: it takes a
+ * beta under 1/2, or the start of an average. */
+static inline bool favours_sample(unsigned traits, const coefficients *c) {
+    return (traits & TAKES_BETA1 && c->by_beta1.from_sample) ||
+           (traits & TAKES_BETA2 && c->by_beta2.from_sample);
+}
+
 /* Consecutive parameters of one tensor. With stochastic rounding it starts on a tile. */
 typedef struct {
     void *weights, *grads, *copy, *m, *v;

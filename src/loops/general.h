@@ -50,19 +50,47 @@ INLINE bool load_gradients(loop_kind kind, const coefficients *c, const piece *p
     return mask_is_full(all_good);
 }
 
+/* int8 moments on their way through the loop. Each stage holds another tile's m and v. */
+typedef struct {
+    moment_tile decoded[2], updated[2];
+    scaled_tile scaled[2];
+} int8_stages;
+
+INLINE void decode_strip(loop_kind kind, const piece *p, size_t tile, size_t in_tile,
+                         int8_stages *stages) {
+    if (kind.state != GRADSTEP_FORMAT_INT8) return;
+    if (kind.traits & KEEPS_M)
+        load_codes(first_moment(kind.traits), &stages->decoded[MOMENT_M], p->m, tile, in_tile);
+    if (kind.traits & KEEPS_V)
+        load_codes(MOMENT_V, &stages->decoded[MOMENT_V], p->v, tile, in_tile);
+}
+
+/* Only the upper half of a magnitude counts, so one search across the lanes serves m and v. */
+INLINE void choose_scales(loop_kind kind, int8_stages *stages) {
+    if (kind.state != GRADSTEP_FORMAT_INT8) return;
+    scaled_tile *m = &stages->scaled[MOMENT_M], *v = &stages->scaled[MOMENT_V];
+    ivec of_m = ivec_splat(0), of_v = of_m;
+    if (kind.traits & KEEPS_M) of_m = take_magnitudes(MOMENT_M, m, &stages->updated[MOMENT_M]);
+    if (kind.traits & KEEPS_V) of_v = take_magnitudes(MOMENT_V, v, &stages->updated[MOMENT_V]);
+    uint32_t both = ivec_largest_halves(
+        ivec_or(ivec_and(of_m, ivec_splat(0xffff0000)), ivec_shift_right(of_v, 16)));
+    m->scale = scale_for(MOMENT_M, both);
+    v->scale = scale_for(MOMENT_V, both << 16);
+}
+
 /* Returns whether the strip's gradients were all good. */
 INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
                           strip_position where, size_t nth, tile_roundings how,
-                          moment_tile pending[2]) {
-    size_t at = where.tile + where.in_tile, count = where.count;
+                          int8_stages *stages) {
+    size_t at = first_of(where), count = where.count;
     strip w, g, m = {0}, v = {0};
     mask good[STRIP_VECTORS];
     bool all_good = load_gradients(kind, c, p, at, count, &g, good);
     load_weights(c, p, at, count, &w);
     if (!(kind.traits & (DECOUPLES_DECAY | ONLY_AVERAGES)) && c->coupled_decay != 0)
         add_decay(c, &g, &w);
-    if (kind.traits & KEEPS_M) moment_load(&m, first_moment(kind.traits), p->m, kind.state, where);
-    if (kind.traits & KEEPS_V) moment_load(&v, MOMENT_V, p->v, kind.state, where);
+    if (kind.traits & KEEPS_M) moment_load(&m, p->m, kind.state, where, &stages->decoded[MOMENT_M]);
+    if (kind.traits & KEEPS_V) moment_load(&v, p->v, kind.state, where, &stages->decoded[MOMENT_V]);
 
     bool has_averages = kind.traits & ONLY_AVERAGES && !c->is_first_step &&
                         as_expected(all_have_averages(w.at, STRIP_VECTORS));
@@ -81,9 +109,9 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
 
     if (kind.traits & KEEPS_M)
         moment_store(first_moment(kind.traits), p->m, kind.state, where, &m, how.m,
-                     &pending[MOMENT_M]);
+                     &stages->updated[MOMENT_M]);
     if (kind.traits & KEEPS_V)
-        moment_store(MOMENT_V, p->v, kind.state, where, &v, how.v, &pending[MOMENT_V]);
+        moment_store(MOMENT_V, p->v, kind.state, where, &v, how.v, &stages->updated[MOMENT_V]);
     store_weights(c, p, where, &w, how.weights);
     return all_good;
 }
@@ -93,7 +121,7 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
 INLINE void prefetch_tile(const float *array, size_t tile) {
     enum { TILES_AHEAD = 8 };
     for (size_t at = 0; at < TILE; at += FLOATS_PER_LINE)
-        __builtin_prefetch(array + tile + TILES_AHEAD * TILE + at);
+        __builtin_prefetch(array + (tile + TILES_AHEAD) * TILE + at);
 }
 
 /* In a tile of `count` values. The test for a whole one makes its strips' counts constants. */
@@ -103,8 +131,8 @@ INLINE strip_position strip_of_tile(size_t tile, size_t count, size_t in_tile) {
 }
 
 INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, uint64_t noise_key,
-                        size_t tile, size_t count, moment_tile pending[2]) {
-    tile_roundings how = roundings_at(noise_key, p->offset + tile);
+                        size_t tile, size_t count, bool decodes_next, int8_stages *stages) {
+    tile_roundings how = roundings_at(noise_key, p->offset + tile * TILE);
     if (kind.state == GRADSTEP_FORMAT_INT8) {
         if (c->grads == GRADSTEP_FORMAT_F32) prefetch_tile(p->grads, tile);
         if (c->weights == GRADSTEP_FORMAT_F32) prefetch_tile(p->weights, tile);
@@ -117,28 +145,27 @@ INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, u
     for (size_t first = 0; first < end; first += strips * STRIP) {
         FOR_EACH_STRIP(s, strips) {
             strip_position where = strip_of_tile(tile, count, first + s * STRIP);
-            good &= general_strip(kind, c, p, where, s, how, pending);
+            good &= general_strip(kind, c, p, where, s, how, stages);
+            if (__builtin_expect(decodes_next, true))
+                decode_strip(kind, p, tile + 1, where.in_tile, stages);
         }
     }
-    if (kind.state != GRADSTEP_FORMAT_INT8) return good;
-    if (kind.traits & KEEPS_M) choose_scale(first_moment(kind.traits), &pending[MOMENT_M]);
-    if (kind.traits & KEEPS_V) choose_scale(MOMENT_V, &pending[MOMENT_V]);
     return good;
 }
 
 /* All that waits for a slow result: the codes for their scale, and the average and the copy for
  * the quotient. Returns whether the copy was in range. */
 INLINE bool finish_tile(loop_kind kind, const coefficients *c, const piece *p, uint64_t noise_key,
-                        size_t tile, size_t count, const moment_tile pending[2]) {
-    tile_roundings how = roundings_at(noise_key, p->offset + tile);
+                        size_t tile, size_t count, const int8_stages *stages) {
+    tile_roundings how = roundings_at(noise_key, p->offset + tile * TILE);
     if (kind.state == GRADSTEP_FORMAT_INT8 && kind.traits & KEEPS_M)
-        store_codes(first_moment(kind.traits), p->m, tile, &pending[MOMENT_M], how.m);
+        store_codes(first_moment(kind.traits), p->m, tile, &stages->scaled[MOMENT_M], how.m);
     if (kind.state == GRADSTEP_FORMAT_INT8 && kind.traits & KEEPS_V)
-        store_codes(MOMENT_V, p->v, tile, &pending[MOMENT_V], how.v);
+        store_codes(MOMENT_V, p->v, tile, &stages->scaled[MOMENT_V], how.v);
     if (!c->keeps_average && c->copy == GRADSTEP_FORMAT_NONE) return true;
     bool all_fit = true;
     _Pragma("GCC unroll 2") for (size_t in_tile = 0; in_tile < count; in_tile += STRIP) {
-        size_t at = tile + in_tile, filled = strip_of_tile(tile, count, in_tile).count;
+        size_t at = tile * TILE + in_tile, filled = strip_of_tile(tile, count, in_tile).count;
         strip w;
         load_weights(c, p, at, filled, &w);
         if (c->keeps_average) update_average(c, p, at, filled, &w);
@@ -148,11 +175,14 @@ INLINE bool finish_tile(loop_kind kind, const coefficients *c, const piece *p, u
 }
 
 INLINE bool general_tail(loop_kind kind, const coefficients *c, const piece *p) {
-    size_t count = p->count % TILE, tile = p->count - count;
-    moment_tile pending[2] = {0};
+    size_t count = p->count % TILE, tile = p->count / TILE;
+    int8_stages stages = {0};
+    for (size_t in_tile = 0; in_tile < TILE; in_tile += STRIP)
+        decode_strip(kind, p, tile, in_tile, &stages);
     const uint64_t noise_key = tensor_noise_key(c, p);
-    bool good = update_tile(kind, c, p, noise_key, tile, count, pending);
-    return finish_tile(kind, c, p, noise_key, tile, count, pending) && good;
+    bool good = update_tile(kind, c, p, noise_key, tile, count, false, &stages);
+    choose_scales(kind, &stages);
+    return finish_tile(kind, c, p, noise_key, tile, count, &stages) && good;
 }
 
 /* One copy serves every rule with compact state, which is for large tensors, to keep the code
@@ -162,32 +192,32 @@ static __attribute__((noinline)) bool ISA_NAME(shared_tail)(loop_kind kind, cons
     return general_tail(kind, c, p);
 }
 
-/* Each tile is finished after the next one's update, so that the core has work while it waits. */
+/* Each tile is finished after the next one's update, and for int8 decoded during the last one's, so
+ * that the core has work while it waits. */
 INLINE bool whole_tiles(loop_kind kind, const coefficients *c, const piece *p) {
     const uint64_t noise_key = tensor_noise_key(c, p);
-    const size_t end = p->count - p->count % TILE;
-    moment_tile both[2][2], *newer = both[0], *older = both[1];
+    const size_t tiles = p->count / TILE;
+    int8_stages stages = {0};
+    FOR_EACH_STRIP(s, TILE_STRIPS) decode_strip(kind, p, 0, s * STRIP, &stages);
     bool good = true;
-    for (size_t tile = 0; tile < end; tile += TILE) {
-        good &= update_tile(kind, c, p, noise_key, tile, TILE, newer);
+    for (size_t tile = 0; tile < tiles; tile++) {
+        bool decodes_next = kind.state == GRADSTEP_FORMAT_INT8 && tile + 1 < tiles;
+        good &= update_tile(kind, c, p, noise_key, tile, TILE, decodes_next, &stages);
         if (__builtin_expect(tile > 0, true))
-            good &= finish_tile(kind, c, p, noise_key, tile - TILE, TILE, older);
-        moment_tile *finished = older;
-        older = newer, newer = finished;
+            good &= finish_tile(kind, c, p, noise_key, tile - 1, TILE, &stages);
+        choose_scales(kind, &stages);
     }
-    return finish_tile(kind, c, p, noise_key, end - TILE, TILE, older) && good;
+    return finish_tile(kind, c, p, noise_key, tiles - 1, TILE, &stages) && good;
 }
 
-/* Only a beta under 1/2, or the start of an average, gives a sample the larger share. All other
- * steps have their own copy of the loop, in which no average has a choice to make. */
+/* The usual steps have their own copy of the loop, in which no average has a choice to make. */
 INLINE bool general_tiles(loop_kind kind, const coefficients *shared, const piece *whole) {
     /* No store can alias these copies, so they stay in registers. */
     const coefficients c = *shared;
     const piece p = *whole;
     coefficients usual = c;
     usual.by_beta1.from_sample = usual.by_beta2.from_sample = false;
-    bool is_usual = LANES > 1 && !((kind.traits & TAKES_BETA1 && c.by_beta1.from_sample) |
-                                   (kind.traits & TAKES_BETA2 && c.by_beta2.from_sample));
+    bool is_usual = LANES > 1 && !favours_sample(kind.traits, &c);
     return __builtin_expect(is_usual, true) ? whole_tiles(kind, &usual, &p)
                                             : whole_tiles(kind, &c, &p);
 }

@@ -16,7 +16,6 @@
 #include "loops/noise.h"
 
 enum {
-    INT8_DROPPED_BITS = 20,
     CODE_STEP = 1 << INT8_DROPPED_BITS,
     SMALLEST_NORMAL_BITS = 0x00800000,
     LARGEST_INT8_BITS = 0x7f700000,
@@ -27,33 +26,42 @@ enum {
 /* A whole tile of one moment, which int8 needs before it can choose a scale. */
 typedef struct {
     vec at[TILE_VECTORS];
-    ivec signs[TILE_VECTORS / 4]; /* of m, a byte each, once `at` holds its magnitudes */
-    uint32_t scale;
 } moment_tile;
+
+/* The same, ready to be encoded. */
+typedef struct {
+    vec magnitudes[TILE_VECTORS];
+    ivec signs[TILE_VECTORS / 4]; /* of m, in the top bit of a byte each */
+    uint32_t scale;
+} scaled_tile;
 
 #define FOR_EACH_FOUR(first)                                                                       \
     _Pragma("GCC unroll 4") for (size_t first = 0; (first) < TILE_VECTORS; (first) += 4)
 
-/* Under it, the highest code is the first above the tile's largest magnitude. Also sets m's signs
- * aside. */
-INLINE void choose_scale(moment which, moment_tile *values) {
+/* Returns the largest magnitude in each lane. */
+INLINE ivec take_magnitudes(moment which, scaled_tile *to, const moment_tile *from) {
     ivec largest = ivec_splat(0);
     FOR_EACH_FOUR(first) {
         ivec bits[4];
         FOR_EACH_OF(i, 4) {
-            bits[i] = vec_bits(values->at[first + i]);
-            if (which != MOMENT_V) values->at[first + i] = vec_abs(values->at[first + i]);
-            ivec magnitude = vec_bits(values->at[first + i]);
-            largest = first + i == 0 ? magnitude : ivec_max(largest, magnitude);
+            vec a = from->at[first + i];
+            bits[i] = vec_bits(a);
+            a = to->magnitudes[first + i] = which != MOMENT_V ? vec_abs(a) : a;
+            largest = first + i == 0 ? vec_bits(a) : ivec_max(largest, vec_bits(a));
         }
-        if (which != MOMENT_V) values->signs[first / 4] = ivec_pack_int8(bits);
+        if (which != MOMENT_V) to->signs[first / 4] = ivec_pack_signs(bits);
     }
-    uint32_t top = (ivec_largest(largest) / CODE_STEP + 1) * CODE_STEP;
+    return largest;
+}
+
+/* Under it, the highest code is the first above the largest magnitude. */
+INLINE uint32_t scale_for(moment which, uint32_t largest) {
+    uint32_t top = (largest / CODE_STEP + 1) * CODE_STEP;
     if (top > LARGEST_INT8_BITS) top = LARGEST_INT8_BITS;
     /* Adding m's scale can carry it one code further, and a subnormal one would count as zero. */
     uint32_t span = (which != MOMENT_V ? INT8_MAX - 1 : INT8_MAX) * CODE_STEP;
     uint32_t lowest = which != MOMENT_V ? SMALLEST_NORMAL_BITS : 0;
-    values->scale = top > lowest + span ? top - span : lowest;
+    return top > lowest + span ? top - span : lowest;
 }
 
 /* The magnitude that code 1 of an m stands for. */
@@ -75,14 +83,11 @@ INLINE vec lower_toward_zero(vec magnitude, uint32_t scale) {
     return vec_from_bits(ivec_min(vec_bits(magnitude), at_least_tiny));
 }
 
-/* Of a magnitude. The code is in the upper half. */
+/* Of a magnitude. The code is above the dropped bits. */
 INLINE ivec int8_encode(moment which, vec a, uint32_t scale, rounding how, size_t in_tile) {
     if (which == MOMENT_M_KEEPING_SIGN) a = raise_above_zero(a, scale);
     vec coded = which != MOMENT_V ? vec_add(a, vec_from_bits(ivec_splat(scale))) : a;
-    /* The noise has 16 bits, so the four below those are rounded to nearest. */
-    enum { EXCESS_BITS = INT8_DROPPED_BITS - 16 };
-    ivec above_scale = ivec_sub(vec_bits(coded), ivec_splat(scale - (1U << EXCESS_BITS) / 2));
-    return add_noise(ivec_shift_right_signed(above_scale, EXCESS_BITS), how, in_tile);
+    return add_wide_noise(vec_bits(coded), scale, how, in_tile);
 }
 
 INLINE vec int8_decode(moment which, ivec code, uint32_t scale) {
@@ -95,22 +100,31 @@ INLINE vec int8_decode(moment which, ivec code, uint32_t scale) {
     return vec_with_sign(magnitude, vec_from_bits(code));
 }
 
-/* Where a strip lies: `count` values, from element `in_tile` of the tile that starts at `tile`. */
+/* Where a strip lies: `count` values, from element `in_tile` of tile number `tile`. */
 typedef struct {
     size_t tile, in_tile, count;
 } strip_position;
 
-INLINE void moment_load(strip *to, moment which, const void *array, gradstep_format format,
-                        strip_position where) {
+INLINE size_t first_of(strip_position where) { return where.tile * TILE + where.in_tile; }
+
+/* Decodes the strip that starts at element `in_tile`. */
+INLINE void load_codes(moment which, moment_tile *to, const void *array, size_t tile,
+                       size_t in_tile) {
+    const int8_tile *from = (const int8_tile *)array + tile;
+    FOR_EACH_VECTOR(i) {
+        ivec code = ivec_load_int8(from->codes + in_tile + i * LANES);
+        to->at[in_tile / LANES + i] = int8_decode(which, code, from->scale);
+    }
+}
+
+/* For int8 the strip comes from `decoded`, where load_codes has put it. */
+INLINE void moment_load(strip *to, const void *array, gradstep_format format, strip_position where,
+                        const moment_tile *decoded) {
     if (format != GRADSTEP_FORMAT_INT8) {
-        strip_load(to, array, format, where.tile + where.in_tile, where.count);
+        strip_load(to, array, format, first_of(where), where.count);
         return;
     }
-    const int8_tile *from = (const int8_tile *)array + where.tile / TILE;
-    FOR_EACH_VECTOR(i) {
-        ivec code = ivec_load_int8(from->codes + where.in_tile + i * LANES);
-        to->at[i] = int8_decode(which, code, from->scale);
-    }
+    FOR_EACH_VECTOR(i) to->at[i] = decoded->at[where.in_tile / LANES + i];
 }
 
 /* For int8 the strip only joins `pending`, until store_codes. */
@@ -128,39 +142,44 @@ INLINE void moment_store(moment which, void *array, gradstep_format format, stri
         if (format == GRADSTEP_FORMAT_INT8) pending->at[where.in_tile / LANES + i] = from->at[i];
     }
     if (format != GRADSTEP_FORMAT_INT8)
-        strip_store(array, format, where.tile + where.in_tile, where.count, &rounded);
+        strip_store(array, format, first_of(where), where.count, &rounded);
 }
 
-INLINE void store_codes(moment which, void *array, size_t tile, const moment_tile *pending,
+INLINE void store_codes(moment which, void *array, size_t tile, const scaled_tile *from,
                         rounding how) {
-    int8_tile *to = (int8_tile *)array + tile / TILE;
-    uint32_t scale = pending->scale;
+    int8_tile *to = (int8_tile *)array + tile;
+    uint32_t scale = from->scale;
     to->scale = scale;
     FOR_EACH_FOUR(first) {
         ivec codes[4];
         FOR_EACH_OF(i, 4)
-            codes[i] = int8_encode(which, pending->at[first + i], scale, how, (first + i) * LANES);
+            codes[i] =
+                int8_encode(which, from->magnitudes[first + i], scale, how, (first + i) * LANES);
         ivec bytes = ivec_pack_int8(codes);
         if (which != MOMENT_V)
-            bytes = ivec_or(bytes, ivec_and(pending->signs[first / 4], ivec_splat(0x80808080)));
-        memcpy(to->codes + first * LANES, &bytes, sizeof bytes);
+            bytes = ivec_or(bytes, ivec_and(from->signs[first / 4], ivec_splat(0x80808080)));
+        ivec_store_int8(to->codes + first * LANES, bytes);
     }
 }
 
 static void ISA_NAME(convert_moment)(moment which, void *to, gradstep_format to_format,
                                      const void *from, gradstep_format from_format, size_t count) {
     const rounding nearest = {.nearest = true};
-    for (size_t tile = 0; tile < count; tile += TILE) {
-        moment_tile pending = {0};
+    for (size_t tile = 0; tile * TILE < count; tile++) {
+        moment_tile whole = {0};
         for (size_t in_tile = 0; in_tile < TILE; in_tile += STRIP) {
-            strip_position where = {tile, in_tile, count_within(count, tile + in_tile, STRIP)};
+            strip_position where = {tile, in_tile,
+                                    count_within(count, tile * TILE + in_tile, STRIP)};
             strip values;
-            moment_load(&values, which, from, from_format, where);
-            moment_store(which, to, to_format, where, &values, nearest, &pending);
+            if (from_format == GRADSTEP_FORMAT_INT8) load_codes(which, &whole, from, tile, in_tile);
+            moment_load(&values, from, from_format, where, &whole);
+            moment_store(which, to, to_format, where, &values, nearest, &whole);
         }
         if (to_format != GRADSTEP_FORMAT_INT8) continue;
-        choose_scale(which, &pending);
-        store_codes(which, to, tile, &pending, nearest);
+        scaled_tile scaled = {0};
+        scaled.scale =
+            scale_for(which, ivec_largest_halves(take_magnitudes(which, &scaled, &whole)));
+        store_codes(which, to, tile, &scaled, nearest);
     }
 }
 

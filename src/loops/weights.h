@@ -42,7 +42,7 @@ INLINE void store_split(const piece *p, size_t at, size_t count, const strip *w)
 
 INLINE void store_weights(const coefficients *c, const piece *p, strip_position where, strip *w,
                           rounding how) {
-    size_t at = where.tile + where.in_tile;
+    size_t at = first_of(where);
     if (c->weights == GRADSTEP_FORMAT_F32) {
         strip_store(p->weights, GRADSTEP_FORMAT_F32, at, where.count, w);
         return;

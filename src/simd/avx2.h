@@ -100,10 +100,10 @@ INLINE ivec ivec_min(ivec a, ivec b) { return _mm256_min_epu32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return _mm256_max_epu32(a, b); }
 INLINE ivec ivec_min_signed(ivec a, ivec b) { return _mm256_min_epi32(a, b); }
 INLINE mask ivec_less_signed(ivec a, ivec b) { return vec_from_bits(_mm256_cmpgt_epi32(b, a)); }
-INLINE uint32_t ivec_largest(ivec a) {
-    __m128i four = _mm_max_epu32(_mm256_castsi256_si128(a), _mm256_extracti128_si256(a, 1));
-    __m128i two = _mm_max_epu32(four, _mm_unpackhi_epi64(four, four));
-    return (uint32_t)_mm_cvtsi128_si32(_mm_max_epu32(two, _mm_srli_epi64(two, 32)));
+INLINE uint32_t ivec_largest_halves(ivec a) {
+    __m128i four = _mm_max_epu16(_mm256_castsi256_si128(a), _mm256_extracti128_si256(a, 1));
+    __m128i two = _mm_max_epu16(four, _mm_unpackhi_epi64(four, four));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_max_epu16(two, _mm_srli_epi64(two, 32)));
 }
 INLINE ivec ivec_shift_left(ivec a, int bits) { return _mm256_slli_epi32(a, bits); }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return _mm256_srli_epi32(a, bits); }
@@ -116,11 +116,12 @@ INLINE vec vec_load_bf16(const uint16_t *from) {
     return vec_from_bits(_mm256_shuffle_epi8(twice, to_upper_halves));
 }
 /* Packing works within 128 bits, and so interleaves the vectors; a permutation undoes that. */
-INLINE ivec pack_upper_halves(ivec a, ivec b) {
-    return _mm256_packs_epi32(ivec_shift_right_signed(a, 16), ivec_shift_right_signed(b, 16));
+INLINE ivec pack_upper_bits(ivec a, ivec b, int dropped_bits) {
+    return _mm256_packs_epi32(ivec_shift_right_signed(a, dropped_bits),
+                              ivec_shift_right_signed(b, dropped_bits));
 }
 INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
-    ivec packed = pack_upper_halves(vec_bits(a[0]), vec_bits(a[1]));
+    ivec packed = pack_upper_bits(vec_bits(a[0]), vec_bits(a[1]), 16);
     _mm256_storeu_si256((void *)to, _mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0)));
 }
 
@@ -137,9 +138,15 @@ INLINE ivec ivec_load_int8(const int8_t *from) {
     return _mm256_cvtepi8_epi32(_mm_loadu_si64(from));
 }
 INLINE ivec ivec_pack_int8(const ivec a[4]) {
-    ivec packed = _mm256_packs_epi16(pack_upper_halves(a[0], a[1]), pack_upper_halves(a[2], a[3]));
+    return _mm256_packs_epi16(pack_upper_bits(a[0], a[1], INT8_DROPPED_BITS),
+                              pack_upper_bits(a[2], a[3], INT8_DROPPED_BITS));
+}
+INLINE ivec ivec_pack_signs(const ivec a[4]) {
+    return _mm256_packs_epi16(_mm256_packs_epi32(a[0], a[1]), _mm256_packs_epi32(a[2], a[3]));
+}
+INLINE void ivec_store_int8(int8_t *to, ivec packed) {
     ivec order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
-    return _mm256_permutevar8x32_epi32(packed, order);
+    _mm256_storeu_si256((void *)to, _mm256_permutevar8x32_epi32(packed, order));
 }
 
 INLINE vec vec_load_f16(const uint16_t *from) {

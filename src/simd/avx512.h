@@ -74,7 +74,12 @@ INLINE ivec ivec_min(ivec a, ivec b) { return _mm512_min_epu32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return _mm512_max_epu32(a, b); }
 INLINE ivec ivec_min_signed(ivec a, ivec b) { return _mm512_min_epi32(a, b); }
 INLINE mask ivec_less_signed(ivec a, ivec b) { return _mm512_cmplt_epi32_mask(a, b); }
-INLINE uint32_t ivec_largest(ivec a) { return _mm512_reduce_max_epu32(a); }
+INLINE uint32_t ivec_largest_halves(ivec a) {
+    __m256i eight = _mm256_max_epu16(_mm512_castsi512_si256(a), _mm512_extracti64x4_epi64(a, 1));
+    __m128i four = _mm_max_epu16(_mm256_castsi256_si128(eight), _mm256_extracti128_si256(eight, 1));
+    __m128i two = _mm_max_epu16(four, _mm_unpackhi_epi64(four, four));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_max_epu16(two, _mm_srli_epi64(two, 32)));
+}
 INLINE ivec ivec_shift_left(ivec a, int bits) { return _mm512_slli_epi32(a, (unsigned)bits); }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return _mm512_srli_epi32(a, (unsigned)bits); }
 INLINE ivec ivec_shift_right_signed(ivec a, int bits) {
@@ -93,14 +98,12 @@ INLINE vec vec_load_bf16(const uint16_t *from) {
                                      16, 8, 16, 9, 16, 10, 16, 11, 16, 12, 16, 13, 16, 14, 16, 15};
     return vec_from_bits(_mm512_permutexvar_epi16(_mm512_loadu_si512(order), halves));
 }
-INLINE ivec pack_upper_halves(ivec a, ivec b) {
+INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
     static const uint16_t order[] = {1,  3,  5,  7,  9,  11, 13, 15, 17, 19, 21,
                                      23, 25, 27, 29, 31, 33, 35, 37, 39, 41, 43,
                                      45, 47, 49, 51, 53, 55, 57, 59, 61, 63};
-    return _mm512_permutex2var_epi16(a, _mm512_loadu_si512(order), b);
-}
-INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
-    _mm512_storeu_si512(to, pack_upper_halves(vec_bits(a[0]), vec_bits(a[1])));
+    _mm512_storeu_si512(
+        to, _mm512_permutex2var_epi16(vec_bits(a[0]), _mm512_loadu_si512(order), vec_bits(a[1])));
 }
 
 INLINE ivec ivec_load_int16(const int16_t *from) {
@@ -116,11 +119,23 @@ INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
 INLINE ivec ivec_load_int8(const int8_t *from) {
     return _mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)from));
 }
+/* Packing works within 128 bits, and so interleaves the vectors. */
+INLINE ivec ivec_pack_signs(const ivec a[4]) {
+    return _mm512_packs_epi16(_mm512_packs_epi32(a[0], a[1]), _mm512_packs_epi32(a[2], a[3]));
+}
+INLINE ivec interleave_codes(ivec a, ivec b) {
+    static const uint16_t order[] = {1,  3,  5,  7,  33, 35, 37, 39, 9,  11, 13,
+                                     15, 41, 43, 45, 47, 17, 19, 21, 23, 49, 51,
+                                     53, 55, 25, 27, 29, 31, 57, 59, 61, 63};
+    return _mm512_srai_epi16(_mm512_permutex2var_epi16(a, _mm512_loadu_si512(order), b),
+                             INT8_DROPPED_BITS - 16);
+}
 INLINE ivec ivec_pack_int8(const ivec a[4]) {
-    /* This works within 128 bits, and so interleaves its two operands. */
-    ivec packed = _mm512_packs_epi16(pack_upper_halves(a[0], a[1]), pack_upper_halves(a[2], a[3]));
-    ivec order = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
-    return _mm512_permutexvar_epi64(order, packed);
+    return _mm512_packs_epi16(interleave_codes(a[0], a[1]), interleave_codes(a[2], a[3]));
+}
+INLINE void ivec_store_int8(int8_t *to, ivec packed) {
+    ivec order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    _mm512_storeu_si512(to, _mm512_permutexvar_epi32(order, packed));
 }
 
 INLINE vec vec_load_f16(const uint16_t *from) {

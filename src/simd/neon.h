@@ -87,7 +87,11 @@ INLINE ivec ivec_min_signed(ivec a, ivec b) {
 INLINE mask ivec_less_signed(ivec a, ivec b) {
     return vcltq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b));
 }
-INLINE uint32_t ivec_largest(ivec a) { return vmaxvq_u32(a); }
+INLINE uint32_t ivec_largest_halves(ivec a) {
+    uint16x4_t two =
+        vmax_u16(vreinterpret_u16_u32(vget_low_u32(a)), vreinterpret_u16_u32(vget_high_u32(a)));
+    return vget_lane_u32(vreinterpret_u32_u16(vmax_u16(two, vext_u16(two, two, 2))), 0);
+}
 
 /* Operators, because the intrinsics for these take only a literal count. */
 INLINE ivec ivec_shift_left(ivec a, int bits) { return a << bits; }
@@ -116,11 +120,19 @@ INLINE ivec ivec_load_int8(const int8_t *from) {
     int16x8_t widened = vmovl_s8(vreinterpret_s8_u32(vdup_n_u32(four)));
     return vreinterpretq_u32_s32(vmovl_s16(vget_low_s16(widened)));
 }
-INLINE ivec ivec_pack_int8(const ivec a[4]) {
-    int16x8_t low = vuzp2q_s16(vreinterpretq_s16_u32(a[0]), vreinterpretq_s16_u32(a[1]));
-    int16x8_t high = vuzp2q_s16(vreinterpretq_s16_u32(a[2]), vreinterpretq_s16_u32(a[3]));
-    return vreinterpretq_u32_s8(vqmovn_high_s16(vqmovn_s16(low), high));
+INLINE int16x8_t pack_upper_halves(ivec a, ivec b) {
+    return vuzp2q_s16(vreinterpretq_s16_u32(a), vreinterpretq_s16_u32(b));
 }
+INLINE ivec ivec_pack_int8(const ivec a[4]) {
+    int8x8_t low = vqshrn_n_s16(pack_upper_halves(a[0], a[1]), INT8_DROPPED_BITS - 16);
+    return vreinterpretq_u32_s8(
+        vqshrn_high_n_s16(low, pack_upper_halves(a[2], a[3]), INT8_DROPPED_BITS - 16));
+}
+INLINE ivec ivec_pack_signs(const ivec a[4]) {
+    return vreinterpretq_u32_s8(vuzp2q_s8(vreinterpretq_s8_s16(pack_upper_halves(a[0], a[1])),
+                                          vreinterpretq_s8_s16(pack_upper_halves(a[2], a[3]))));
+}
+INLINE void ivec_store_int8(int8_t *to, ivec packed) { vst1q_s8(to, vreinterpretq_s8_u32(packed)); }
 
 INLINE vec vec_load_f16(const uint16_t *from) {
     return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));

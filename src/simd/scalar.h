@@ -83,10 +83,12 @@ INLINE ivec ivec_min(ivec a, ivec b) { return a < b ? a : b; }
 INLINE ivec ivec_max(ivec a, ivec b) { return a > b ? a : b; }
 INLINE ivec ivec_min_signed(ivec a, ivec b) { return (int32_t)a < (int32_t)b ? a : b; }
 INLINE mask ivec_less_signed(ivec a, ivec b) { return (int32_t)a < (int32_t)b; }
-INLINE uint32_t ivec_largest(ivec a) { return a; }
 INLINE ivec ivec_shift_left(ivec a, int bits) { return a << bits; }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return a >> bits; }
 INLINE ivec ivec_shift_right_signed(ivec a, int bits) { return (ivec)((int32_t)a >> bits); }
+
+/* The largest of the lanes' upper halves, beside the largest of their lower halves. */
+INLINE uint32_t ivec_largest_halves(ivec a) { return a; }
 
 /* The product modulo 2^16, for a b below that. */
 INLINE ivec ivec_mul16(ivec a, ivec b) { return (a * b) & 0xffff; }
@@ -103,12 +105,15 @@ INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
     for (int i = 0; i < 2; i++) to[i] = (int16_t)a[i];
 }
 
-/* Loading extends the sign. Packing saturates the upper half of each lane to a byte. */
+/* Extends the sign. */
 INLINE ivec ivec_load_int8(const int8_t *from) { return (ivec)(int32_t)*from; }
+
+/* Packing makes a byte of each lane, in an order that only ivec_store_int8 knows. This saturates
+ * what is above the dropped bits. */
 INLINE ivec ivec_pack_int8(const ivec a[4]) {
     int8_t to[4];
     for (int i = 0; i < 4; i++) {
-        int32_t upper = (int32_t)a[i] >> 16;
+        int32_t upper = (int32_t)a[i] >> INT8_DROPPED_BITS;
         int32_t raised = upper < INT8_MIN ? INT8_MIN : upper;
         to[i] = (int8_t)(raised > INT8_MAX ? INT8_MAX : raised);
     }
@@ -116,6 +121,9 @@ INLINE ivec ivec_pack_int8(const ivec a[4]) {
     memcpy(&packed, to, sizeof packed);
     return packed;
 }
+/* Only the sign of each byte counts. */
+INLINE ivec ivec_pack_signs(const ivec a[4]) { return ivec_pack_int8(a); }
+INLINE void ivec_store_int8(int8_t *to, ivec packed) { memcpy(to, &packed, sizeof packed); }
 
 /* IEEE half precision, subnormals included. Storing rounds to nearest, ties to even. */
 enum { F16_DROPPED_BITS = 13, F16_REBIAS = (127 - 15) << 23, F16_INFINITY = 0x7c00 };

@@ -16,4 +16,7 @@
 /* The loops are specialized by inlining: a rule, a format or a full count becomes a constant. */
 #define INLINE static inline __attribute__((always_inline, unused))
 
+/* An int8 code keeps three of a float's 23 mantissa bits. */
+enum { INT8_DROPPED_BITS = 20 };
+
 #endif

@@ -35,8 +35,7 @@ static double varied_decay(double decay, uint64_t step) {
 static unsigned extras_of(const gradstep_config *config, const coefficients *c) {
     unsigned traits = rule_traits(config);
     bool is_rare = c->grads == GRADSTEP_FORMAT_F16 || c->copy == GRADSTEP_FORMAT_F16 ||
-                   c->clip != 1 || (traits & TAKES_BETA1 && c->by_beta1.from_sample) ||
-                   (traits & TAKES_BETA2 && c->by_beta2.from_sample) || c->average.from_sample ||
+                   c->clip != 1 || favours_sample(traits, c) || c->average.from_sample ||
                    (traits & ONLY_AVERAGES && c->is_first_step);
     return (c->grad_scale != 1 || c->zero_grads ? SCALED : 0) |
            (c->coupled_decay != 0 ? COUPLED_DECAY : 0) |

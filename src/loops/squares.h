@@ -52,6 +52,15 @@ INLINE float block_squares(scaled_gradients from, float rescale, size_t at, size
     return mask_is_full(good) ? sum_by_halves(columns) : NAN;
 }
 
+/* The usual gradients have loops of their own, with no branch on the format and no scaling. */
+INLINE float usual_squares(scaled_gradients from, size_t at, size_t end) {
+    const scaled_gradients f32 = {from.grads, GRADSTEP_FORMAT_F32, 1},
+                           bf16 = {from.grads, GRADSTEP_FORMAT_BF16, 1};
+    if (from.scale == 1 && from.format == f32.format) return block_squares(f32, 1, at, end);
+    if (from.scale == 1 && from.format == bf16.format) return block_squares(bf16, 1, at, end);
+    return block_squares(from, 1, at, end);
+}
+
 /* For the rare block whose squares leave a float's range: the same sum at another magnitude. */
 static __attribute__((noinline)) double
 ISA_NAME(rescaled_squares)(scaled_gradients from, float rescale, size_t at, size_t end) {
@@ -79,7 +88,7 @@ static void ISA_NAME(add_squares)(norm_accumulator *norm, const void *grads, gra
     const scaled_gradients from = {grads, format, scale};
     for (size_t at = 0; at < count; at += GRADSTEP_BLOCK) {
         size_t end = smaller(at + GRADSTEP_BLOCK, count);
-        double sum = block_squares(from, 1, at, end);
+        double sum = usual_squares(from, at, end);
         if (sum < 0x1p-80)
             sum = ISA_NAME(rescaled_squares)(from, 0x1p80F, at, end);
         else if (!isfinite(sum))

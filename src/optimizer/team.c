@@ -45,25 +45,38 @@ uint32_t gradstep_team_threads(uint32_t shares) {
     return omp_get_active_level() < omp_get_max_active_levels() ? shares : 1;
 }
 
+/* What gcc makes of `omp parallel` and `omp barrier`. GNU's, LLVM's and Intel's runtimes all have
+ * these, and only the last two have what clang makes. So any build can run on its host's threads.
+ */
+void GOMP_parallel(void (*body)(void *), void *context, unsigned threads, unsigned flags);
+void GOMP_barrier(void);
+
+typedef struct {
+    team_work work;
+    uint32_t shares;
+} region;
+
+static void run_member(void *context) {
+    const team_work *work = &((const region *)context)->work;
+    uint32_t shares = ((const region *)context)->shares;
+    /* The runtime may grant fewer threads than were asked for. */
+    uint32_t thread = (uint32_t)omp_get_thread_num(), granted = (uint32_t)omp_get_num_threads();
+    if (work->first) {
+        run_shares(work->first, work->context, thread, granted, shares);
+        GOMP_barrier();
+    }
+    if (work->between) {
+        if (thread == 0) work->between(work->context);
+        GOMP_barrier();
+    }
+    run_shares(work->last, work->context, thread, granted, shares);
+}
+
 void gradstep_team_run(uint32_t team, uint32_t shares, const team_work *work) {
-    if (gradstep_team_threads(shares) == 1) {
+    if (gradstep_team_threads(shares) == 1)
         run_alone(shares, work);
-        return;
-    }
-#pragma omp parallel num_threads(team)
-    {
-        /* The runtime may grant fewer threads than were asked for. */
-        uint32_t thread = (uint32_t)omp_get_thread_num(), granted = (uint32_t)omp_get_num_threads();
-        if (work->first) {
-            run_shares(work->first, work->context, thread, granted, shares);
-#pragma omp barrier
-        }
-        if (work->between) {
-            if (thread == 0) work->between(work->context);
-#pragma omp barrier
-        }
-        run_shares(work->last, work->context, thread, granted, shares);
-    }
+    else
+        GOMP_parallel(run_member, &(region){*work, shares}, team, 0);
 }
 
 #else

@@ -36,7 +36,7 @@ jobs:
           - gcc clang install
           - sanitizers fuzz simde
           - aarch64 static portable
-          - peers lint
+          - peers pytorch lint
     runs-on: ubuntu-24.04
     container: debian:12
     timeout-minutes: 45

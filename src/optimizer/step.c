@@ -101,7 +101,7 @@ static bool update_ranges(const step_context *work, uint32_t share, double clip)
     return good;
 }
 
-static void update_share(void *context, uint32_t share) {
+static inline __attribute__((always_inline)) void update_share(void *context, uint32_t share) {
     step_context *work = context;
     gradstep_optimizer *optimizer = work->optimizer;
     if (work->exchange_status != 0) return;
@@ -136,12 +136,16 @@ static inline gradstep_status update_due(gradstep_optimizer *optimizer, bool is_
                          .norm = NAN,
                          .is_timed = purpose != UNTIMED};
     uint64_t start_ns = work.is_timed ? gradstep_platform_clock_ns() : 0;
-    gradstep_team_run(
-        optimizer->team, optimizer->due.shares,
-        &(team_work){.first = measures ? measure_share : NULL,
-                     .between = measures && optimizer->exchange ? exchange_squares : NULL,
-                     .last = update_share,
-                     .context = &work});
+    /* The smallest steps would notice even the way through the team. */
+    if (optimizer->due.shares == 1 && !measures && !work.is_timed)
+        update_share(&work, 0);
+    else
+        gradstep_team_run(
+            optimizer->team, optimizer->due.shares,
+            &(team_work){.first = measures ? measure_share : NULL,
+                         .between = measures && optimizer->exchange ? exchange_squares : NULL,
+                         .last = update_share,
+                         .context = &work});
     if (work.exchange_status != 0) return exchange_error(&work);
     optimizer->grad_norm = work.norm;
     if (isinf(work.norm)) return GRADSTEP_SKIPPED;

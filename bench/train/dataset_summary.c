@@ -34,7 +34,7 @@ static void describe_columns(const sheet *source, FILE *out) {
         if (!column->is_feature) continue;
         if (column->category_count > 0)
             name =
-                text_format("%s (%s)", name.text, text_count(column->category_count, "text").text);
+                text_format("%s (%s)", name.text, text_count(column->category_count, "value").text);
         else if (column->gaps > 0)
             text_list_add(&filled, text_format("%s (%zu)", name.text, column->gaps).text);
         text_list_add(&features, name.text);

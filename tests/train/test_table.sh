@@ -81,7 +81,7 @@ a_seed_repeats_its_run_among_others() {
 a_column_of_text_is_learned_from() {
     change '{ $1 = row ? (row > 20 ? row > 40 ? "green" : "red" : "") : "acid" }'
     train
-    has out 'Features: acid (2 texts), width'
+    has out 'Features: acid (2 values), width'
     has out 100.00%
     awk 'BEGIN { print "smell,kind"; for (i = 0; i < 9; i++) print "sweet,kind\nsour,unkind" }' >t.csv
     train

@@ -141,3 +141,12 @@ benchmark(
   timeout: 0,
   verbose: true,
 )
+
+if not is_disabler(gradstep_bench)
+  benchmark(
+    'calls of a training loop',
+    executable('calls-benchmark', 'calls_benchmark.c', dependencies: models),
+    suite: 'calls',
+    verbose: true,
+  )
+endif

@@ -140,8 +140,10 @@ INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, u
     bool good = true;
     /* An int8 tile is stored whole, so its padding is updated too. */
     size_t end = kind.state == GRADSTEP_FORMAT_INT8 ? TILE : count;
-    /* A special kernel takes two strips at a time, so that it knows which roots go where. */
-    const size_t strips = kind.is_general ? 1 : 2;
+    /* A special kernel takes two strips at a time, so that it knows which roots go where. So does
+     * a whole int8 tile, so that its stages can stay in registers. */
+    bool is_whole_int8 = kind.state == GRADSTEP_FORMAT_INT8 && count == TILE && LANES > 1;
+    const size_t strips = !kind.is_general || is_whole_int8 ? 2 : 1;
     for (size_t first = 0; first < end; first += strips * STRIP) {
         FOR_EACH_STRIP(s, strips) {
             strip_position where = strip_of_tile(tile, count, first + s * STRIP);
@@ -176,7 +178,7 @@ INLINE bool finish_tile(loop_kind kind, const coefficients *c, const piece *p, u
 
 INLINE bool general_tail(loop_kind kind, const coefficients *c, const piece *p) {
     size_t count = p->count % TILE, tile = p->count / TILE;
-    int8_stages stages = {0};
+    int8_stages stages;
     for (size_t in_tile = 0; in_tile < TILE; in_tile += STRIP)
         decode_strip(kind, p, tile, in_tile, &stages);
     const uint64_t noise_key = tensor_noise_key(c, p);
@@ -197,7 +199,8 @@ static __attribute__((noinline)) bool ISA_NAME(shared_tail)(loop_kind kind, cons
 INLINE bool whole_tiles(loop_kind kind, const coefficients *c, const piece *p) {
     const uint64_t noise_key = tensor_noise_key(c, p);
     const size_t tiles = p->count / TILE;
-    int8_stages stages = {0};
+    int8_stages stages;
+    memset(stages.scaled, 0, sizeof stages.scaled);
     FOR_EACH_STRIP(s, TILE_STRIPS) decode_strip(kind, p, 0, s * STRIP, &stages);
     bool good = true;
     for (size_t tile = 0; tile < tiles; tile++) {
@@ -210,14 +213,16 @@ INLINE bool whole_tiles(loop_kind kind, const coefficients *c, const piece *p) {
     return finish_tile(kind, c, p, noise_key, tiles - 1, TILE, &stages) && good;
 }
 
-/* The usual steps have their own copy of the loop, in which no average has a choice to make. */
+/* The usual steps have their own copy of the loop, in which no average has a choice to make.
+ * The int8 loops are too large for a second copy to pay. */
 INLINE bool general_tiles(loop_kind kind, const coefficients *shared, const piece *whole) {
     /* No store can alias these copies, so they stay in registers. */
     const coefficients c = *shared;
     const piece p = *whole;
     coefficients usual = c;
     usual.by_beta1.from_sample = usual.by_beta2.from_sample = false;
-    bool is_usual = LANES > 1 && !favours_sample(kind.traits, &c);
+    bool is_usual =
+        LANES > 1 && kind.state != GRADSTEP_FORMAT_INT8 && !favours_sample(kind.traits, &c);
     return __builtin_expect(is_usual, true) ? whole_tiles(kind, &usual, &p)
                                             : whole_tiles(kind, &c, &p);
 }

@@ -35,6 +35,7 @@
     DO(adamw,      _smallest,       SCALED | BF16_GRADS | BF16_WEIGHTS | INT8_STATE) \
     DO(adam,       _scaled,         SCALED) \
     DO(adam,       _decay,          SCALED | COUPLED_DECAY) \
+    DO(adam,       _int8,           SCALED | INT8_STATE) \
     DO(sgd,        _decay,          SCALED | COUPLED_DECAY) \
     DO(heavy_ball, _decay,          SCALED | COUPLED_DECAY) \
     DO(heavy_ball, _nesterov_decay, SCALED | COUPLED_DECAY | RULE_OPTION)

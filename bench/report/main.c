@@ -53,7 +53,7 @@ static bool write_plots(const request *asked, const catalog *all) {
         .kind = DOCUMENT_PLOTS, .folder = asked->plot_folder, .extension = asked->plot_format};
     outline_write(&plots, all, NULL);
     if (!plots.plots_failed && !plots.plot_count)
-        cli_error("nothing to plot: that takes at least two sizes, thread counts or machines");
+        cli_error("nothing to plot: a plot needs at least two sizes, thread counts or machines");
     return !plots.plots_failed && plots.plot_count;
 }
 

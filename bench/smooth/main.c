@@ -9,16 +9,22 @@
 
 static const char help[] =
     "Usage: gradstep-smooth [FILE] --column NAME --beta LIST [--start LIST] [--plot FILE]\n"
-    "Prints a CSV table with exponentially weighted averages of one column added, one for each\n"
-    "beta and start. Without a FILE, or with -, it reads standard input.\n\n"
-    "  --column NAME  the column to average, by its name or its number from 1;\n"
-    "                 a gap in it repeats the last average\n"
-    "  --header WORD  with a number, whether the first line has names: auto, yes or no\n"
-    "  --beta LIST    decays from 0 to below 1; each averages over about 1/(1 - beta) samples\n"
-    "  --start LIST   corrected (default): without the bias of the first samples\n"
-    "                 zero: from 0, so it starts low; first: from the first sample\n"
+    "Prints a CSV table, and adds exponentially weighted averages of one of its columns.\n"
+    "Each beta and start gets a new column. Without a FILE, or with -, it reads standard input.\n"
+    "\n"
+    "  --column NAME  the column to average: its name, or its number counted from 1.\n"
+    "                 Where its cell is empty or NaN, the last average is repeated\n"
+    "  --header WORD  whether the first line has names, if --column is a number:\n"
+    "                 auto (default), yes or no\n"
+    "  --beta LIST    the share of the old average that each row keeps, from 0 to below 1.\n"
+    "                 An average covers about 1/(1 - beta) rows, so 0.9 covers about 10\n"
+    "  --start LIST   how an average begins:\n"
+    "                   zero       at 0, so its first values are pulled towards 0\n"
+    "                   corrected  at 0, with that pull divided out as in Adam (default)\n"
+    "                   first      at the column's first number\n"
     "  --plot FILE    also draw the curves, as .svg, .png, or .gp (a gnuplot script)\n"
-    "  --help, --version\n\n"
+    "  --help, --version\n"
+    "\n"
     "Examples:\n"
     "  gradstep-smooth weather.csv --column temp --beta 0.5,0.9,0.98 --plot temp.svg > out.csv\n"
     "  gradstep-smooth --column loss --beta 0.99 --start zero,corrected < log.csv\n"
@@ -50,7 +56,9 @@ static void add_start(const char *text) {
 }
 
 static void set_column(const char *name) {
-    if (asked.column.name) cli_exit(CLI_BAD_INPUT, "give --column once; pipe for another");
+    if (asked.column.name)
+        cli_exit(CLI_BAD_INPUT, "--column is given twice: to average a second column, pipe the "
+                                "output into another gradstep-smooth");
     asked.column.name = name;
     if (!name[strspn(name, "0123456789")]) asked.column.position = strtoul(name, NULL, 10);
 }

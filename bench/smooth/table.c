@@ -40,7 +40,8 @@ static bool read_header(smoother *job, const csv_row *row) {
     bool fits = !job->rows || (job->header && strcasecmp(header, job->header) == 0);
     free(job->header);
     job->header = header;
-    return fits || csv_reader_fail(job->reader, "a second header, with other columns");
+    return fits || csv_reader_fail(job->reader,
+                                   "a second header, whose columns differ from the first one's");
 }
 
 /* A cell goes out as it came in, but a sample is given a decimal point and no thousands marks. */
@@ -102,7 +103,9 @@ static bool read_table(smoother *job) {
     }
     if (job->gaps == job->rows)
         return csv_reader_fail(job->reader, "%s has no numbers", job->column.text);
-    if (job->gaps) cli_error("%s has %s", job->column.text, text_count(job->gaps, "gap").text);
+    if (job->gaps)
+        cli_error("%s has %s, where the last average is repeated", job->column.text,
+                  text_count(job->gaps, "gap").text);
     if (job->totals)
         cli_error("%s of totals left out of the averages", text_count(job->totals, "row").text);
     return true;

@@ -14,9 +14,9 @@ a_ratio_is_split_into_its_causes() {
     slow >b.csv
     run 0 a.csv b.csv
     has out "fast is 6.00× as fast as slow"
-    has out "The clock gives 1.50× (4.50 against 3.00 GHz). The work done in a cycle gives 2.00×, with both on avx2. Vector width gives 2.00× (avx512 against avx2)."
-    has out "Memory bandwidth gives 2.00× (56.0 against 28.0 GB/s). The share of it that the step uses gives 1.00×."
-    has out "One core draws 56.0 against 14.0 GB/s, and it takes 1 of 4 threads against 4 of 4"
+    has out "the clock gives 1.50× (4.50 against 3.00 GHz). The work per cycle gives 2.00×, with both on avx2. Vector width gives 2.00× (avx512 against avx2)."
+    has out "memory bandwidth gives 2.00× (56.0 against 28.0 GB/s). How fully the step uses the bandwidth gives 1.00×."
+    has out "One thread alone moves 56.0 against 14.0 GB/s. To reach 95% of its bandwidth, the first machine needs 1 of 4 threads, and the second 4 of 4"
 }
 
 files_without_a_clock_get_what_can_be_said() {
@@ -27,7 +27,7 @@ files_without_a_clock_get_what_can_be_said() {
     has out "Vector width gives 1.00× (avx512 against neon)"
     grep -v ,scalar, b.csv >c.csv
     run 0 a.csv c.csv
-    has out "They share no variant"
+    has out "They share no instruction set"
 }
 
 three_machines_get_a_table_of_causes() {
@@ -48,8 +48,9 @@ one_variant_compares_like_with_like() {
 a_row_stands_beside_its_limit() {
     slow >a.csv
     run 0 a.csv
-    has out "at 0.600 ns a parameter (1.80 cycles at 3.00 GHz)"
-    has out "95% of what the divider allows"
+    has out "at 0.600 ns per parameter (1.80 cycles at 3.00 GHz)"
+    has out "95% of the divider limit"
+    lacks out "record only the memory limit"
     has out "DRAM 2.00 3.00× 95% memory"
 }
 

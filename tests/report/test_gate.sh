@@ -171,7 +171,7 @@ a_changed_checksum_fails_within_one_arithmetic() {
     run 0 --baseline old.csv revised.csv
     has out "78 cases were not compared"
     run 0 old.csv revised.csv
-    has out "compared only within each"
+    has out "compared only between runs that round alike"
     scale "$kernel" 1.5 t <revised.csv >new.csv
     gate 1
 }

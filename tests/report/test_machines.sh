@@ -57,7 +57,7 @@ no_ratio_mixes_two_runs() {
     lacks out "×"
     made_up >both.csv
     run 0 both.csv vector.csv
-    has out "adam at 0.100 ns a parameter: avx2 is 10.0× as fast as scalar"
+    has out "adam at 0.100 ns per parameter. The avx2 code is 10.0× as fast as scalar"
     # Without dates, each file is a run.
     cut -d, -f1-34 scalar.csv >a.csv
     cut -d, -f1-34 vector.csv >b.csv
@@ -82,7 +82,7 @@ a_ratio_pairs_the_repetitions_of_a_round() {
 a_preempted_row_is_noisy_however_tight() {
     made_up | sed -e '1s/$/,preempted/' -e '2,$s/$/,4/' >a.csv
     run 0 a.csv
-    has out "78 of 78 rows of alpha are noisy"
+    has out "78 of 78 timings on alpha are noisy"
 }
 
 a_report_says_when_versions_differ() {

@@ -12,7 +12,7 @@ the_page_opens_with_findings_and_needs_nothing_else() {
     [ ! -s err ] || fail "gnuplot complained"
     has a.html "</h1> <p class='finding'>In DRAM, one adam step"
     has a.html "Extrapolated to 7B parameters, one adam step takes 3.50 s on alpha"
-    for text in "billion parameters a second" ceiling L3 DRAM "times as fast as scalar" \
+    for text in "billion parameters a second" "memory limit" L3 DRAM "times as fast as scalar" \
         "Thread scaling of adam" "over rival" "1.75× (f32)"; do
         has a.html "<text>$text</text>"
     done
@@ -40,7 +40,7 @@ peers_leave_the_findings_to_the_machines() {
     run 0 a.csv --html a.html
     sed '/<h2>/q' a.html >findings
     lacks findings rival
-    has a.html "Against rival"
+    has a.html "as fast as rival"
 }
 
 names_stay_text() {

@@ -8,16 +8,18 @@ program=$1
 one_machine_gets_a_summary() {
     made_up >a.csv
     run 0 a.csv
-    has out "In L2, one thread runs adam at 0.200 ns a parameter: avx2 is 10.0× as fast as scalar"
-    has out "In DRAM, one adam step for gpt2 takes 62.2 ms on 4 threads (0.500 ns a parameter, 56.0 GB/s)"
-    has out "DRAM 1.00 2.00× 100% ceiling 0.500 100% ceiling 56.0"
-    has out "gpt2 1.00 - 100% ceiling 0.500 100% ceiling 56.0 62.2 ms"
+    has out "In the L2 cache, one thread runs adam at 0.200 ns per parameter. The avx2 code is 10.0× as fast as scalar"
+    has out "In DRAM, one adam step for gpt2 takes 62.2 ms on 4 threads (0.500 ns per parameter, 56.0 GB/s)"
+    has out "DRAM 1.00 2.00× 100% memory 0.500 100% memory 56.0"
+    has out "gpt2 1.00 - 100% memory 0.500 100% memory 56.0 62.2 ms"
+    has out "That is 100% of the memory limit"
+    has out "record only the memory limit"
     has out "Checksums agree"
     lacks out "≈0"
     made_up spread=0.2 >a.csv
     run 0 a.csv
     has out "L2 ≈0.200"
-    has out "78 of 78 rows of alpha are noisy"
+    has out "78 of 78 timings on alpha are noisy"
 }
 
 machines_meet_on_their_best_variants() {
@@ -29,7 +31,7 @@ machines_meet_on_their_best_variants() {
     has out "#2 fast 2.00× 2.00× 2.00× 2.00× 17"
     has out "L2 0.400 2.00× 0.200 best"
     has out "4M 2.00 2.00× 1.00 best resnet20"
-    has out "Not matched: slow lacks 4 jobs that others ran (16M, 64M)"
+    has out "slow lacks 4 jobs that others ran (16M, 64M)"
     has out "Checksums agree: the machines computed the same weights"
 }
 
@@ -49,7 +51,7 @@ a_difference_within_noise_is_none() {
         made_up name=b $noise >b.csv
         run 0 a.csv b.csv
         has out "a and b tie"
-        lacks out "as fast as"
+        lacks out "× as fast as"
         lacks out "best L2"
     done
 }
@@ -58,7 +60,7 @@ machines_without_common_work_are_not_ranked() {
     made_up name=a | grep -v ,sgd, >a.csv
     made_up name=b | grep -v ,adam, >b.csv
     run 0 a.csv b.csv
-    has out "no job in common"
+    has out "No two machines ran the same rule"
     has out "a lacks 9 jobs that others ran (all of sgd)"
 }
 
@@ -103,7 +105,7 @@ params_extrapolates_from_dram() {
     run 0 a.csv b.csv c.csv --params 7B
     has out "adam for 7B parameters (extrapolated)"
     has out "7000000000 parameters need 104 GiB"
-    has out "big 3.50 128 GiB yes 4 1.00× gpt2 small 7.00 64.0 GiB NO 1 2.00× (1.96 to 2.04) gpt2 cached no DRAM rows"
+    has out "big 3.50 128 GiB yes 4 1.00× gpt2 small 7.00 64.0 GiB NO 1 2.00× (1.96 to 2.04) gpt2 cached no large size"
     run 0 b.csv --params 1.5b --rule adam:lr=0.01,state=int8
     has out "adam:state=int8 for 1.5b"
     has out "small 0.857 64.0 GiB yes"
@@ -115,7 +117,7 @@ params_extrapolates_from_dram() {
 peers_stand_beside_us() {
     made_up peer=rival ns=0.1 >a.csv
     run 0 a.csv
-    has out "Against rival, gradstep averages"
+    has out "as fast as rival. Of"
     has out "1K, 1 thread 0.100 0.300 3.00×"
     has out "gpt2, 4 threads 0.500 0.500 tie"
     has out "adam:state=int8 gpt2, 1 thread 0.571 1.00 1.75× (f32)"
@@ -126,7 +128,7 @@ a_faster_peer_is_admitted_but_is_not_our_variant() {
     made_up peer=rival | edit '$c["variant"] == "rival" && $c["params"] == 1024 {
         $c["ns_per_param"] = $c["ns_low"] = $c["ns_high"] = 0.1 }' >a.csv
     run 0 a.csv
-    has out "slower in 2, at worst 0.50× (adam, 1K, 1 thread)"
+    has out "loses 2. The worst is 0.50× (adam, 1K, 1 thread)"
     has out "adam L1 0.200"
 }
 
@@ -147,8 +149,9 @@ the_fastest_peer_of_each_case_comes_first() {
             { $c["ns_per_param"] = $c["ns_low"] = $c["ns_high"] = $c["params"] == 1024 ? 0.1 : 0.2 }'
     } >a.csv
     run 0 a.csv
-    has out "Against the fastest peer in each case, gradstep averages"
-    has out "40 cases: faster in 36, tied in 2, slower in 2, at worst 0.50× (adam, 1K, 1 thread). - Against slow"
+    has out "as fast as the fastest other optimizer in each comparison. Of 40"
+    has out "40 comparisons, it wins 36, ties 2 and loses 2. The worst is 0.50× (adam, 1K, 1 thread). - On average"
+    has out "as fast as slow. Of"
     has out "1K, 1 thread 0.200 0.50× 9.00 45.0× 0.100 0.50×"
     has out "4K, 1 thread 0.200 tie (1.00×) 9.00 45.0× 0.200 tie"
 }
@@ -162,10 +165,10 @@ peers_are_compared_within_their_own_run() {
 
 ranks_scale_and_a_straggler_is_named() {
     run 0 "$here/format-1.csv"
-    has out "Sharded over 4 ranks of 1 thread, one adam step for 64M takes 33.6 ms"
+    has out "Split over 4 MPI ranks with 1 thread each, one adam step for 64M parameters takes 33.6 ms"
     has out "avx2 2 × 1 1 41.9 ms 1.60× tie (1.00×) none"
     has out "avx2 4 × 1 2 33.6 ms 2.00× - host of rank 2, 1.60× as long"
-    has out "A straggler holds back 1 of 1 case"
+    has out "One slow host holds back 1 of 1 timing"
 }
 
 results_of_format_1_stay_readable() {

@@ -42,7 +42,8 @@ static void keep_variant(row_span *rows, const char *variant) {
         is_found |= has_it;
     }
     if (!is_found)
-        cli_exit(CLI_BAD_INPUT, "--variant %s: none of the files has rows of it", variant);
+        cli_exit(CLI_BAD_INPUT, "--variant %s: none of the files has times for that variant",
+                 variant);
     rows->end = kept;
 }
 
@@ -134,7 +135,7 @@ means scope_means(scope where, const machine *on, thread_choice threads) {
         mean_add(&found.gb_per_s, row->gb_per_s);
         mean_add(&found.limit_fraction, figures_bound(row).fraction);
         mean_add(&found.over_scalar, figures_over_variant(job, row, "scalar").speedup.value);
-        found.limit = figures_bound(row).name;
+        found.limit = *row->limit ? row->limit : "memory";
     }
     return found;
 }

@@ -33,7 +33,9 @@ static bool same_work(const gradstep_config *a, const gradstep_config *b) {
 static const result_row *find_spec(row_span rows, const char *text) {
     gradstep_config wanted = cli_spec("--rule", text), config;
     if (wanted.variant != GRADSTEP_VARIANT_AUTO || wanted.threads != 0)
-        cli_exit(CLI_BAD_INPUT, "--rule %s: leave out variant and threads; the report picks them",
+        cli_exit(CLI_BAD_INPUT,
+                 "--rule %s: leave out variant= and threads=. The report picks the threads, and "
+                 "--variant picks a variant",
                  text);
     char canonical[GRADSTEP_SPEC_BYTES];
     gradstep_config_format(&wanted, canonical, sizeof canonical);

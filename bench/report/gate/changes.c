@@ -45,12 +45,12 @@ static change measure_change(const result_row *old, const result_row *fresh) {
 static void add_noise(change *changes, size_t count) {
     const double least_scatter = 0.05, deviations = 3;
     double *drifts = cli_allocate(count, sizeof *drifts);
-    size_t sound = 0;
+    size_t usable = 0;
     for (const change *one = changes; one < changes + count; one++)
-        if (one->kind == CHANGE_SOUND) drifts[sound++] = one->time - one->share;
-    double typical = statistics_median(drifts, sound).value;
-    for (size_t i = 0; i < sound; i++) drifts[i] = fabs(drifts[i] - typical);
-    double scatter = fmax(least_scatter, deviations * statistics_median(drifts, sound).value);
+        if (one->kind == CHANGE_USABLE) drifts[usable++] = one->time - one->share;
+    double typical = statistics_median(drifts, usable).value;
+    for (size_t i = 0; i < usable; i++) drifts[i] = fabs(drifts[i] - typical);
+    double scatter = fmax(least_scatter, deviations * statistics_median(drifts, usable).value);
     free(drifts);
     for (change *one = changes; one < changes + count; one++) {
         one->old_noise = scatter + log(one->old->ns_per_param / one->old->ns_low);

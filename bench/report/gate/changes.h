@@ -14,10 +14,10 @@ typedef struct {
 
 /* A case that other programs mostly interrupted says nothing, and nor does one that gained threads.
  * One that lost threads may owe that to the code or to a busy machine. */
-typedef enum { CHANGE_SOUND, CHANGE_SPOILED, CHANGE_LOST_THREADS } change_kind;
+typedef enum { CHANGE_USABLE, CHANGE_SPOILED, CHANGE_LOST_THREADS } change_kind;
 
-/* Two measures of the loss, as logarithms that are above 0 where the case got worse. They differ by
- * as much as the ceiling's own time moved, so the code's part lies between them. */
+/* Two measures of the slowdown, as logarithms that are above 0 where the case got worse. They
+ * differ by as much as the ceiling's own time moved, so the code's part lies between them. */
 typedef struct {
     const result_row *old, *fresh; /* the best run of each side */
     double time;                   /* of its fastest repetitions */

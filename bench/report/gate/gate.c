@@ -12,7 +12,7 @@ static short_text signed_percent(double log_ratio) {
 
 static void add_pool(table *grid, const char *name, const char *verdict, const pool *figures) {
     TABLE_ROW(grid, ROW_BODY, name, verdict,
-              text_format("%zu of %zu", figures->sound, figures->cases).text,
+              text_format("%zu of %zu", figures->usable, figures->cases).text,
               signed_percent(figures->time).text, signed_percent(0 - figures->share).text,
               signed_percent(figures->least).text, signed_percent(figures->most).text);
 }
@@ -25,12 +25,14 @@ typedef struct {
 } ruling;
 
 static ruling judge_times(document *doc, const catalog *baseline, comparison *found,
-                          loss_bounds bounds) {
+                          slowdown_bounds bounds) {
     ruling made = {.verdict = POOL_PASSED};
     if (!found->count) return made;
     table grid = {.text_columns = 2};
-    TABLE_ROW(&grid, ROW_HEAD, "pool", "verdict", "sound cases", "time", "share", "least loss",
-              "most");
+    TABLE_ROW(&grid, ROW_HEAD, "", "", "usable", "change", "change in share", "slowdown,",
+              "slowdown,");
+    TABLE_ROW(&grid, ROW_HEAD, "pool", "verdict", "cases", "in time", "of memory limit", "at least",
+              "at most");
     pool overall = pool_of(found->changes, found->count, 0, bounds), named[MOST_POOLS_NAMED];
     add_pool(&grid, "all cases", "", &overall);
     size_t count = pools_judge(found->changes, found->count, bounds, named);
@@ -44,6 +46,12 @@ static ruling judge_times(document *doc, const catalog *baseline, comparison *fo
         made.lost_threads += one->lost_threads;
     }
     document_table(doc, &grid);
+    document_write(
+        doc, BLOCK_PARAGRAPH,
+        "The memory limit is the speed of a loop that only reads and writes the same bytes. A busy "
+        "machine slows that loop too, but slower code does not. So the slowdown is taken to lie "
+        "between the rise in time and the fall in share, give or take the noise. A case is usable "
+        "if it ran on the same number of threads on both sides, mostly without interruption.");
     return made;
 }
 
@@ -81,15 +89,17 @@ int gate_judge(document *doc, const catalog *baseline, const catalog *fresh, nar
     comparison found = changes_find(baseline, fresh, wanted);
     double visible_percent = fmax(max_percent, 50);
     document_write(doc, BLOCK_HEADING, "Regression gate");
-    document_write(doc, BLOCK_PARAGRAPH,
-                   "%s in common, pooled by spec, variant, cache level, thread count and workload. "
-                   "A pool's loss lies between the rise in its time and the fall in its share of "
-                   "the ceiling, give or take its noise. It fails if that is surely over %g%%, and "
-                   "passes only if it is surely under %g%%.",
-                   text_count(found.common, "case").text, max_percent, visible_percent);
-    ruling times = judge_times(
-        doc, baseline, &found,
-        (loss_bounds){.limit = log1p(max_percent / 100), .visible = log1p(visible_percent / 100)});
+    document_write(
+        doc, BLOCK_PARAGRAPH,
+        "The two sides have %s in common. A case is one rule on one size or model, with one "
+        "instruction set and thread count. One case is too noisy to judge, so the gate judges "
+        "pools: groups of cases that share a rule, a thread count or the like. A pool fails if its "
+        "slowdown is surely over %g%%. Otherwise it passes if its slowdown is surely under %g%%, "
+        "and is not judged if that is in doubt.",
+        text_count(found.common, "case").text, max_percent, visible_percent);
+    ruling times = judge_times(doc, baseline, &found,
+                               (slowdown_bounds){.limit = log1p(max_percent / 100),
+                                                 .visible = log1p(visible_percent / 100)});
     free(found.changes);
     list_examples(doc, "Changed checksums", &found.changed_checksums);
     if (found.common && !*found.other_hardware.text)
@@ -105,22 +115,24 @@ int gate_judge(document *doc, const catalog *baseline, const catalog *fresh, nar
     if (times.verdict == POOL_NOT_JUDGED)
         document_write(doc, BLOCK_PARAGRAPH,
                        "NOT JUDGED: the machine was too unsteady to rule out a slowdown of: %s. "
-                       "Run both sides again when it is quiet. The gate takes each case's best run "
-                       "from all the files that you name.",
+                       "Run both sides again when it is quiet, and name those files too. The gate "
+                       "takes each case's best run.",
                        times.names.text);
     if (times.verdict == POOL_NOT_JUDGED && times.lost_threads)
-        document_write(doc, BLOCK_PARAGRAPH,
-                       "The new run used fewer threads in %s of those. If it does so on a quiet "
-                       "machine too, the code is the cause.",
-                       text_count(times.lost_threads, "case").text);
+        document_write(
+            doc, BLOCK_PARAGRAPH,
+            "In those pools, the new run used fewer threads in %s. If it does so on a quiet "
+            "machine too, the code is the cause.",
+            text_count(times.lost_threads, "case").text);
     if (times.verdict == POOL_SLOWER)
         document_write(doc, BLOCK_PARAGRAPH, "FAILED: slower: %s.", times.names.text);
     if (found.changed_checksums.count)
-        document_write(doc, BLOCK_PARAGRAPH, "FAILED: the checksum changed in %s.",
+        document_write(doc, BLOCK_PARAGRAPH,
+                       "FAILED: the checksum changed in %s, so the new run computed other weights.",
                        text_count(found.changed_checksums.count, "case").text);
     if (times.verdict == POOL_SLOWER || found.changed_checksums.count) return CLI_FAILED;
     if (times.verdict == POOL_NOT_JUDGED || *doubt.text) return CLI_BAD_INPUT;
     document_write(doc, BLOCK_PARAGRAPH,
-                   "Passed: nothing is measurably slower, and no checksum changed.");
+                   "Passed: nothing is measurably slower, and no checksum of the weights changed.");
     return 0;
 }

@@ -77,25 +77,25 @@ static double ranked(double *values, size_t count, size_t rank) {
     return rank < count ? values[rank] : INFINITY;
 }
 
-pool pool_of(const change *changes, size_t count, unsigned shared, loss_bounds bounds) {
+pool pool_of(const change *changes, size_t count, unsigned shared, slowdown_bounds bounds) {
     pool all = {.row = changes->old, .shared = shared, .cases = count, .least = -INFINITY};
     for (const change *one = changes; one < changes + count; one++) {
-        all.sound += one->kind == CHANGE_SOUND;
+        all.usable += one->kind == CHANGE_USABLE;
         all.lost_threads += one->kind == CHANGE_LOST_THREADS;
-        if (one->kind == CHANGE_SOUND)
+        if (one->kind == CHANGE_USABLE)
             all.fit += fmin(one->time, one->share) > bounds.limit ? 1 : -1;
     }
     double *times = cli_allocate(4 * count, sizeof *times), *shares = times + count,
-           *lows = shares + count, *highs = lows + count, sound = (double)all.sound;
+           *lows = shares + count, *highs = lows + count, usable = (double)all.usable;
     bool narrow = is_narrow(all.row, shared);
     size_t found = 0;
     for (const change *one = changes; one < changes + count; one++) {
-        if (one->kind != CHANGE_SOUND) continue;
+        if (one->kind != CHANGE_USABLE) continue;
         double luck = narrow ? log1p(code_luck_seconds / row_step_seconds(one->old)) : 0;
         times[found] = one->time;
         shares[found] = one->share;
-        lows[found] = fmin(one->time, one->share) - one->fresh_noise / sqrt(sound) - luck;
-        highs[found++] = fmax(one->time, one->share) + one->old_noise / sqrt(sound);
+        lows[found] = fmin(one->time, one->share) - one->fresh_noise / sqrt(usable) - luck;
+        highs[found++] = fmax(one->time, one->share) + one->old_noise / sqrt(usable);
     }
     all.time = statistics_median(times, found).value;
     all.share = statistics_median(shares, found).value;
@@ -104,13 +104,13 @@ pool pool_of(const change *changes, size_t count, unsigned shared, loss_bounds b
     all.most = ranked(highs, found, (found + all.lost_threads - 1) / 2);
     free(times);
 
-    if (narrow ? all.least > bounds.limit + common_luck / sound : all.most > bounds.visible)
+    if (narrow ? all.least > bounds.limit + common_luck / usable : all.most > bounds.visible)
         all.verdict = POOL_NOT_JUDGED;
-    if (all.least > bounds.limit + (narrow ? rare_luck / sound : 0)) all.verdict = POOL_SLOWER;
+    if (all.least > bounds.limit + (narrow ? rare_luck / usable : 0)) all.verdict = POOL_SLOWER;
     return all;
 }
 
-static pool gravest_pool(change *changes, size_t count, loss_bounds bounds) {
+static pool gravest_pool(change *changes, size_t count, slowdown_bounds bounds) {
     pool gravest = {.verdict = POOL_PASSED};
     for (size_t pooling = 0; pooling < sizeof poolings / sizeof *poolings; pooling++) {
         sorted_by = poolings[pooling];
@@ -126,7 +126,7 @@ static pool gravest_pool(change *changes, size_t count, loss_bounds bounds) {
     return gravest;
 }
 
-size_t pools_judge(change *changes, size_t count, loss_bounds bounds,
+size_t pools_judge(change *changes, size_t count, slowdown_bounds bounds,
                    pool named[MOST_POOLS_NAMED]) {
     size_t found = 0;
     for (; found < MOST_POOLS_NAMED; found++) {

@@ -108,8 +108,9 @@ static void write_page_table(FILE *out, const table *grid) {
 }
 
 void document_table(document *doc, table *grid) {
-    if (table_finish(grid) && doc->kind == DOCUMENT_TERMINAL) terminal_table(doc->out, grid);
-    if (table_finish(grid) && doc->kind == DOCUMENT_PAGE) write_page_table(doc->out, grid);
+    bool has_body = table_finish(grid);
+    if (has_body && doc->kind == DOCUMENT_TERMINAL) terminal_table(doc->out, grid);
+    if (has_body && doc->kind == DOCUMENT_PAGE) write_page_table(doc->out, grid);
     table_free(grid);
 }
 

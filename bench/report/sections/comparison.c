@@ -119,7 +119,7 @@ static void write_unmatched(document *doc, const catalog *all, thread_choice thr
                 text_list_add(&names, row_workload_name(jobs[i]).text);
         }
         if (lacking)
-            document_write(doc, BLOCK_PARAGRAPH, "Not matched: %s lacks %s that others ran (%s).",
+            document_write(doc, BLOCK_PARAGRAPH, "%s lacks %s that others ran (%s).",
                            on->label.text, text_count(lacking, "job").text, names.text);
     }
     free(jobs);
@@ -132,7 +132,7 @@ static void write_tables(document *doc, const catalog *all, thread_choice thread
     document_write(doc, BLOCK_DETAILS, "%s, by cache level", name);
     write_table(&view, true);
     document_end_details(doc);
-    document_write(doc, BLOCK_DETAILS, "%s, by equal size and model", name);
+    document_write(doc, BLOCK_DETAILS, "%s, by size and model", name);
     write_table(&view, false);
     if (doc->kind == DOCUMENT_TERMINAL &&
         row_compare(all->rows.begin, all->rows.end - 1, BY_SPEC) != 0)
@@ -145,12 +145,12 @@ void comparison_section(document *doc, const catalog *all) {
     document_write(doc, BLOCK_HEADING, "Machine against machine");
     ranking_table(doc, all);
     comparison_plots(doc, all);
-    document_write(
-        doc, BLOCK_PARAGRAPH,
-        "The tables below give nanoseconds a parameter on each machine's best variant, "
-        "and how many times longer that is than the fastest. A tie is a difference "
-        "within noise, and ≈ marks a noisy time. A cache level stands for the sizes that "
-        "run from it on each machine.");
+    document_write(doc, BLOCK_PARAGRAPH,
+                   "In the tables below, a cell has two figures. The first is the machine's time "
+                   "in nanoseconds per parameter; ≈ marks a noisy one. The second is that time "
+                   "divided by the fastest machine's, or \"tie\" if the difference is within "
+                   "noise. A line for L1, L2, L3 or DRAM is the mean over the sizes whose data "
+                   "that level holds. Those sizes can differ between machines.");
     if (all->has_threads) write_tables(doc, all, ALL_THREADS);
     write_tables(doc, all, ONE_THREAD);
 }

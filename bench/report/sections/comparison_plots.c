@@ -38,10 +38,11 @@ static void step_plot(document *doc, const plotted *shown, const result_row *job
         .kind = CHART_BARS,
         .file = {"machines-step"},
         .heading =
-            text_format("One %s step for %s", row_spec_name(job).text, row_workload_name(job).text),
+            text_format("One %s step for %s", row_spec_name(job).text, workload_phrase(job).text),
         .subheading = {"Shorter is faster"},
-        .caption =
-            text_format("The largest workload that the most machines ran in DRAM.%s", shown->note),
+        .caption = text_format("This step is too large for the caches. Of all such steps, it is "
+                               "the largest that the most machines ran.%s",
+                               shown->note),
         .panels = {{"one thread"}, {"all threads"}},
         .x_label = "milliseconds",
     };
@@ -60,7 +61,7 @@ static void threads_plot(document *doc, const plotted *shown, const result_row *
         .kind = CHART_COUNTS,
         .file = {"machines-threads"},
         .heading = text_format("Thread scaling of %s for %s", row_spec_name(job).text,
-                               row_workload_name(job).text),
+                               workload_phrase(job).text),
         .subheading = {"Each machine on its best variant"},
         .caption = text_format("Where a curve flattens, more threads are wasted on this step.%s",
                                shown->note),
@@ -78,8 +79,9 @@ static void threads_plot(document *doc, const plotted *shown, const result_row *
 
 void comparison_plots(document *doc, const catalog *all) {
     plotted shown = {.panels = all->has_threads ? THREAD_CHOICES : 1,
-                     .note = all->timed_machines > MAX_SERIES ? " Only the first twelve machines."
-                                                              : ""};
+                     .note = all->timed_machines > MAX_SERIES
+                                 ? " Only the first twelve machines are shown."
+                                 : ""};
     FOR_EACH_MACHINE(on, all)
         if (!on->row->emulated && shown.count < MAX_SERIES) shown.machines[shown.count++] = on;
     const result_row *job = all->shared_jobs[IN_DRAM];

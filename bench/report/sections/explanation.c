@@ -69,7 +69,8 @@ static uint64_t enough_threads(const catalog *all, const result_row *row) {
 
 static short_text width_sentence(const result_row *a, const result_row *b, cache_causes why) {
     if (!why.equal_variant)
-        return text_format(" They share no variant, so that includes the width of their vectors.");
+        return text_format(" They share no instruction set, so any gain from wider vectors counts "
+                           "as work per cycle.");
     if (strcmp(a->variant, b->variant) == 0)
         return text_format(" Both run %s, so vector width adds nothing.", a->variant);
     return text_format(" Vector width gives %s (%s against %s).", text_times(why.width).text,
@@ -81,12 +82,10 @@ short_text explain_cache(const catalog *all, const result_row *a, const result_r
     short_text equal = {""};
     if (why.equal_variant) equal = text_format(", with both on %s", why.equal_variant);
     if (!isfinite(why.clock))
-        return text_format(
-            "The clock and the work done in a cycle together give %s%s; one of the files has no "
-            "clock to part them.%s",
-            text_times(why.work).text, equal.text, width_sentence(a, b, why).text);
+        return text_format("Of that lead, the clock and the work per cycle together give %s%s.%s",
+                           text_times(why.work).text, equal.text, width_sentence(a, b, why).text);
     return text_format(
-        "The clock gives %s (%s against %s GHz). The work done in a cycle gives %s%s.%s",
+        "Of that lead, the clock gives %s (%s against %s GHz). The work per cycle gives %s%s.%s",
         text_times(why.clock).text, text_number(a->ghz).text, text_number(b->ghz).text,
         text_times(why.work).text, equal.text, width_sentence(a, b, why).text);
 }
@@ -95,19 +94,18 @@ short_text explain_memory(const catalog *all, const result_row *a, const result_
     memory_causes why = causes_in_memory(a, b);
     if (!isfinite(why.bandwidth))
         return text_format(
-            "One of the files has no ceiling, which would show the memory's part in that.");
+            "One of the files lacks the memory's bandwidth, so its part in that lead is unknown.");
     double first = speed_of_one_thread(all, a), second = speed_of_one_thread(all, b);
     short_text filling = {""};
     if (isfinite(first) && isfinite(second))
         filling = text_format(
-            " One core draws %s against %s GB/s, and it takes %s of %s against %s of %s to draw "
-            "%d%% of the most.",
-            text_number(first).text, text_number(second).text,
+            " One thread alone moves %s against %s GB/s. To reach %d%% of its bandwidth, the first "
+            "machine needs %s of %s, and the second %s of %s.",
+            text_number(first).text, text_number(second).text, ENOUGH_PERCENT,
             text_count(enough_threads(all, a), NULL).text, text_count(a->threads, "thread").text,
-            text_count(enough_threads(all, b), NULL).text, text_count(b->threads, NULL).text,
-            ENOUGH_PERCENT);
-    return text_format("Memory bandwidth gives %s (%s against %s GB/s). The share of it that the "
-                       "step uses gives %s.%s",
+            text_count(enough_threads(all, b), NULL).text, text_count(b->threads, NULL).text);
+    return text_format("Of that lead, memory bandwidth gives %s (%s against %s GB/s). How fully "
+                       "the step uses the bandwidth gives %s.%s",
                        text_times(why.bandwidth).text, text_number(row_traffic_speed(a)).text,
                        text_number(row_traffic_speed(b)).text, text_times(why.use).text,
                        filling.text);
@@ -116,14 +114,14 @@ short_text explain_memory(const catalog *all, const result_row *a, const result_
 void explanation_table(document *doc, const catalog *all, const machine *base) {
     const result_row *large = base->headline[IN_DRAM], *small = base->headline[IN_CACHE];
     if (all->timed_machines < 3 || (!large && !small)) return;
-    document_write(
-        doc, BLOCK_PARAGRAPH,
-        "The causes. The first two factors multiply to the speed on large models, and the "
-        "other three to that in cache. Where a file has no clock, the work in a cycle includes "
-        "it.");
+    document_write(doc, BLOCK_PARAGRAPH,
+                   "The next table shows where those speeds come from. On large models, the speed "
+                   "is the memory's bandwidth times how fully the step uses it. In cache, it is "
+                   "the clock times the work per cycle times the gain from wider vectors. Where a "
+                   "file doesn't record the clock, its effect counts as work per cycle.");
     table grid = {.text_columns = 1};
-    TABLE_ROW(&grid, ROW_HEAD, "", "bandwidth", "share used", "clock", "work a cycle",
-              "vector width");
+    TABLE_ROW(&grid, ROW_HEAD, "", "memory", "use of the", "", "work per", "vector");
+    TABLE_ROW(&grid, ROW_HEAD, "", "bandwidth", "bandwidth", "clock", "cycle", "width");
     FOR_EACH_MACHINE(on, all) {
         if (on == base || on->row->emulated) continue;
         memory_causes memory = causes_in_memory(on->headline[IN_DRAM], large);

@@ -46,26 +46,30 @@ static void checksum_finding(document *doc, const catalog *all) {
     FOR_EACH_ROW(row, all->rows) has_revisions |= row->arithmetic != all->rows.begin->arithmetic;
     if (has_revisions)
         document_write(doc, BLOCK_FINDING,
-                       "These runs have several revisions of gradstep's arithmetic, which round "
-                       "differently. Checksums are compared only within each.");
+                       "gradstep's rounding changed between some of these runs. Checksums of the "
+                       "weights are compared only between runs that round alike.");
     checksum_tally tally = tally_checksums(all);
     table_free(&tally.listed);
     if (tally.mismatches)
-        document_write(doc, BLOCK_FINDING,
-                       "Checksums DIFFER in %zu of %s, so not all of these runs computed the same "
-                       "weights. They are listed below.",
-                       tally.mismatches, text_count(tally.compared, "job").text);
+        document_write(
+            doc, BLOCK_FINDING,
+            "Checksums DIFFER in %zu of %s, so not all of these runs computed the same "
+            "weights. A job is one rule on one size or model. Those that differ are listed below.",
+            tally.mismatches, text_count(tally.compared, "job").text);
     else if (tally.across_machines)
         document_write(doc, BLOCK_FINDING,
                        "Checksums agree: the machines computed the same weights, bit for bit, in "
                        "the %s that they share. A job is one rule on one size or model.",
                        text_count(tally.across_machines, "job").text);
     else if (all->machine_count > 1)
-        document_write(doc, BLOCK_FINDING, "No checksum can be compared between the machines.");
-    else if (tally.compared)
         document_write(doc, BLOCK_FINDING,
-                       "Checksums agree: every variant and thread count computed the same weights, "
-                       "bit for bit.");
+                       "The machines have no checksums that could show whether they compute the "
+                       "same weights.");
+    else if (tally.compared)
+        document_write(
+            doc, BLOCK_FINDING,
+            "Checksums agree: every instruction set and thread count computed the same weights, "
+            "bit for bit.");
 }
 
 static void noise_finding(document *doc, const machine *on) {
@@ -74,9 +78,10 @@ static void noise_finding(document *doc, const machine *on) {
         if (!row_is_peer(one.begin)) timing_add(&own, one.begin);
     if (3 * own.noisy_rows > own.ns.count)
         document_write(doc, BLOCK_FINDING,
-                       "%zu of %s of %s are noisy, so its figures are rough. Measure again while "
-                       "nothing else runs there.",
-                       own.noisy_rows, text_count(own.ns.count, "row").text, on->label.text);
+                       "%zu of %s on %s are noisy: uncertain by over %d%%, or interrupted by other "
+                       "programs. For better figures, measure again while nothing else runs there.",
+                       own.noisy_rows, text_count(own.ns.count, "timing").text, on->label.text,
+                       NOISY_PERCENT);
 }
 
 static void versions_finding(document *doc, const catalog *all) {
@@ -85,8 +90,8 @@ static void versions_finding(document *doc, const catalog *all) {
         if (*row->version) text_list_add(&versions, row->version);
     if (strstr(versions.text, ", "))
         document_write(doc, BLOCK_FINDING,
-                       "These results come from several versions of gradstep (%s), so part of a "
-                       "difference may be the code's and not the hardware's.",
+                       "These results come from several versions of gradstep (%s). So a difference "
+                       "may come from the code, and not from the hardware.",
                        versions.text);
 }
 
@@ -95,8 +100,8 @@ void overview_findings(document *doc, const catalog *all) {
     FOR_EACH_MACHINE(on, all) {
         if (on->row->emulated)
             document_write(doc, BLOCK_FINDING,
-                           "%s ran under an emulator: its checksums count, but its times say "
-                           "nothing about a real CPU, and are neither shown nor ranked.",
+                           "%s ran under an emulator. Its times say nothing about a real CPU, so "
+                           "they are left out. Its checksums still count.",
                            on->label.text);
         else
             noise_finding(doc, on);
@@ -139,14 +144,14 @@ static void mismatch_table(document *doc, const catalog *all) {
 void overview_section(document *doc, const catalog *all) {
     document_write(doc, BLOCK_HEADING, all->machine_count > 1 ? "Machines" : "Machine");
     machine_table(doc, all);
+    document_write(doc, BLOCK_PARAGRAPH, "A variant is gradstep's code for one instruction set.");
     size_t older = 0;
     FOR_EACH_PART(one, all->rows, BY_CASE) older += span_count(one) - 1;
     if (older)
         document_write(
             doc, BLOCK_PARAGRAPH,
-            "Some cases were measured more than once on one machine, and the newest time "
-            "counts (%s set aside). To see such runs side by side, give each its own "
-            "gradstep-bench --machine NAME.",
-            text_count(older, "row").text);
+            "Some steps were measured more than once on one machine. The newest time counts, which "
+            "leaves out %s. To see such runs side by side, name each file as NAME=FILE.",
+            text_count(older, "older row").text);
     mismatch_table(doc, all);
 }

@@ -88,15 +88,16 @@ static void average_finding(document *doc, const machine *on, matchups lines, si
     }
     if (!worst) return;
     short_text behind =
-        text_format(", at worst %s (%s, %s)", text_times(worst->speedup.value).text,
+        text_format(" The worst is %s (%s, %s).", text_times(worst->speedup.value).text,
                     row_spec_name(worst->ours).text, setup_name(on, worst->ours).text);
     document_write(
         doc, BLOCK_FINDING,
-        "Against %s, gradstep averages %s the speed over %s: faster in %zu, tied in %zu, slower in "
-        "%zu%s.",
-        end_peer - first_peer > 1 ? "the fastest peer in each case" : on->peers[first_peer],
-        text_times(mean_value(speedup)).text, text_count(speedup.count, "case").text, faster, tied,
-        speedup.count - faster - tied, counted_speedup(worst) < 1 ? behind.text : "");
+        "On average, gradstep is %s as fast as %s. Of %s, it wins %zu, ties %zu and loses %zu.%s",
+        text_times(mean_value(speedup)).text,
+        end_peer - first_peer > 1 ? "the fastest other optimizer in each comparison"
+                                  : on->peers[first_peer],
+        text_count(speedup.count, "comparison").text, faster, tied, speedup.count - faster - tied,
+        counted_speedup(worst) < 1 ? behind.text : "");
 }
 
 void peers_findings(document *doc, const machine *on) {
@@ -119,11 +120,12 @@ static void peers_plot(document *doc, const catalog *all, const machine *on, mat
     report_chart chart = {
         .kind = CHART_RATIOS,
         .file = plot_name(models ? "peers-models" : "peers-sizes", all, on),
-        .heading = text_format("Speed-up over the peers, on %s",
-                               models ? "real models' tensors" : "one flat tensor"),
+        .heading = text_format("Speed-up over other optimizers, on %s",
+                               models ? "real models' tensors" : "a single tensor"),
         .subheading = on->label,
-        .caption = {"A bar to the right of 1× is gradstep's lead. The table has every case."},
-        .x_label = "times as fast as the peer",
+        .caption = {"gradstep is faster where a bar lies to the right of 1×. The table has every "
+                    "comparison."},
+        .x_label = "times as fast",
     };
     for (size_t p = 0; p < MAX_PANELS && p < on->peer_count; p++)
         chart.panels[p] = text_format("over %s", on->peers[p]);
@@ -139,8 +141,8 @@ static void peers_plot(document *doc, const catalog *all, const machine *on, mat
             const pairing *both = &line->peers[p];
             if (both->theirs) chart_add_bar(&chart, p, p, both->speedup.value, verdict(both).text);
             if (both->through_f32)
-                chart.subheading =
-                    text_format("%s.  (f32): against the peer's f32 step", on->label.text);
+                chart.subheading = text_format("%s.  (f32): the other optimizer used 32-bit floats",
+                                               on->label.text);
         }
     }
     document_chart(doc, &chart);
@@ -154,8 +156,11 @@ static void add_verdict(table *grid, const pairing *both) {
 static void peers_table(document *doc, const machine *on, matchups lines) {
     table grid = {.text_columns = 1};
     TABLE_ROW(&grid, ROW_HEAD, "", "gradstep");
-    if (on->peer_count > 1) TABLE_ADD(&grid, "over fastest");
+    if (on->peer_count > 1) TABLE_ADD(&grid, "speed-up over");
     for (size_t p = 0; p < on->peer_count; p++) TABLE_ADD(&grid, on->peers[p], "speed-up");
+    TABLE_ROW(&grid, ROW_HEAD, "", "ns/param");
+    if (on->peer_count > 1) TABLE_ADD(&grid, "fastest peer");
+    for (size_t p = 0; p < on->peer_count; p++) TABLE_ADD(&grid, "ns/param", "over it");
     for (const matchup *line = lines.begin; line < lines.end; line++) {
         if (line == lines.begin || row_compare(line[-1].ours, line->ours, BY_SPEC) != 0)
             TABLE_ROW(&grid, ROW_TITLE, row_spec_name(line->ours).text);
@@ -181,10 +186,13 @@ void peers_section(document *doc, const catalog *all, const machine *on) {
     document_write(
         doc, BLOCK_PARAGRAPH, "%s",
         lines.begin == lines.end
-            ? "No peer's row has one of gradstep's from the same run to compare with."
-            : "Nanoseconds a parameter, and gradstep's speed-up within the same run; a "
-              "tie is a difference within noise, and counts as 1× in the averages. (f32): "
-              "the peer has no such compact format, so its f32 step stands in.");
+            ? "No run timed both gradstep and a peer (another optimizer) on the same step, so "
+              "there is nothing to compare."
+            : "A peer is another optimizer, timed in the same run as gradstep. Times are in "
+              "nanoseconds per parameter; ≈ marks a noisy one. A speed-up above 1× means that "
+              "gradstep is faster. A tie is a difference within noise, and counts as 1× in the "
+              "averages. (f32) means that the peer lacks that 8- or 16-bit format, and used 32-bit "
+              "floats. The averages leave those out.");
     peers_table(doc, on, lines);
     if (several) document_end_details(doc);
     free(lines.begin);

@@ -85,8 +85,8 @@ static const result_row *best_choice(const catalog *all, const workload *model) 
 void projection_check(const catalog *all, const workload *model) {
     if (best_choice(all, model)) return;
     cli_exit(CLI_BAD_INPUT,
-             "cannot extrapolate to %s: no machine has real (not emulated) DRAM rows for %s; run "
-             "gradstep-bench with its default sizes",
+             "cannot extrapolate to %s: no real machine timed %s on a size too large for its "
+             "caches. Run gradstep-bench with its default sizes, and not under an emulator",
              model->label, row_spec_name(all->main_spec).text);
 }
 
@@ -115,18 +115,23 @@ void projection_section(document *doc, const catalog *all, const workload *model
                    row_spec_name(all->main_spec).text, model->label);
     document_write(
         doc, BLOCK_PARAGRAPH,
-        "%" PRIu64 " parameters need %s for weights, gradients and optimizer state; "
-        "activations come on top. A model fits if that leaves a tenth of the memory. Each time is "
-        "scaled from the workload in the last column, and holds only if the model fits. The "
-        "threads are the fewest measured that reach %d%% of the best speed.%s",
+        "%" PRIu64
+        " parameters need %s for weights, gradients and optimizer state. Activations come on top. "
+        "The model fits if a tenth of the machine's memory stays free. Each time is scaled from "
+        "the size or model in the last column, and holds only if the model fits. \"Threads "
+        "needed\" is the lowest count that reached %d%% of the machine's best speed.%s",
         model->params, text_bytes(bytes).text, ENOUGH_PERCENT,
-        several ? " The ratio is to the best choice's time, with its interval." : "");
+        several ? " The ratio divides each time by the best machine's, and has its uncertainty in "
+                  "brackets. The best machine is the fastest one with room for the model, or else "
+                  "the fastest."
+                : "");
     table grid = {.text_columns = 1};
-    TABLE_ROW(&grid, ROW_HEAD, "", "seconds a step", "memory", "fits", "threads");
-    TABLE_ADD(&grid, several ? "ratio" : "", "measured on");
+    TABLE_ROW(&grid, ROW_HEAD, "", "seconds", "", "", "threads", "", "scaled");
+    TABLE_ROW(&grid, ROW_HEAD, "", "per step", "memory", "fits", "needed", several ? "ratio" : "",
+              "from");
     FOR_EACH_MACHINE(on, all) {
         projection found = project(all, on, model);
-        const char *absence = on->row->emulated ? "emulated" : "no DRAM rows";
+        const char *absence = on->row->emulated ? "emulated" : "no large size";
         TABLE_ROW(&grid, ROW_BODY, on->label.text,
                   found.fastest ? text_number(seconds_for(found.fastest, model)).text : absence,
                   text_bytes((double)on->row->memory_bytes).text,

@@ -39,12 +39,12 @@ static short_text verdict(const catalog *all, const result_row *a, const result_
 static short_text evidence(const result_row *a, const result_row *b) {
     if (row_compare(a, b, BY_JOB) == 0)
         return text_format("One %s step for %s takes %s against %s", row_spec_name(a).text,
-                           row_workload_name(a).text, text_seconds(row_step_seconds(a)).text,
+                           workload_phrase(a).text, text_seconds(row_step_seconds(a)).text,
                            text_seconds(row_step_seconds(b)).text);
-    return text_format("A parameter of %s takes %s ns (on %s) against %s ns (on %s)",
+    return text_format("Per parameter, %s takes %s ns (on %s) against %s ns (on %s)",
                        row_spec_name(a).text, text_number(a->ns_per_param).text,
-                       row_workload_name(a).text, text_number(b->ns_per_param).text,
-                       row_workload_name(b).text);
+                       workload_phrase(a).text, text_number(b->ns_per_param).text,
+                       workload_phrase(b).text);
 }
 
 /* The fastest against the next. With --among, your machine against the fastest of the others. */
@@ -108,11 +108,13 @@ void ranking_findings(document *doc, const catalog *all) {
     bool is_ranked = regime_finding(doc, all, IN_DRAM);
     is_ranked |= regime_finding(doc, all, IN_CACHE);
     if (is_ranked) return;
-    document_write(doc, BLOCK_FINDING, "%s",
-                   base_machine(all)
-                       ? "No two machines ran the main rule in DRAM, or on one thread in L1 or L2. "
-                         "The table below compares the jobs that they share."
-                       : "The machines have no job in common, so they are not ranked.");
+    document_write(
+        doc, BLOCK_FINDING, "%s",
+        base_machine(all)
+            ? "The machines are not ranked. That needs two of them to run the chosen rule on a "
+              "large model, or on one thread in L1 or L2. The tables below compare what they share."
+            : "No two machines ran the same rule on the same size or model, so they are not "
+              "ranked.");
 }
 
 static short_text lead_text(estimate lead, bool is_base) {
@@ -122,15 +124,16 @@ static short_text lead_text(estimate lead, bool is_base) {
 void ranking_table(document *doc, const catalog *all) {
     const machine *base = base_machine(all);
     if (!base) return;
-    document_write(
-        doc, BLOCK_PARAGRAPH,
-        "Speed in multiples of %s. The first two columns are for %s. The next two are means "
-        "over all the jobs that both ran, most of which fit in a cache.",
-        base->label.text, row_spec_name(all->main_spec).text);
+    document_write(doc, BLOCK_PARAGRAPH,
+                   "How many times as fast each machine is as %s. The first two columns are for "
+                   "%s. The next two are means over all the jobs that both machines ran. A job is "
+                   "one rule on one size or model, and most jobs fit in a cache.",
+                   base->label.text, row_spec_name(all->main_spec).text);
     table grid = {.text_columns = 1};
-    TABLE_ROW(&grid, ROW_HEAD, "", "large models,", "in cache,", "all jobs,", "all jobs,", "");
+    TABLE_ROW(&grid, ROW_HEAD, "", "large models,", "in cache,", "all jobs,", "all jobs,",
+              "jobs in");
     TABLE_ROW(&grid, ROW_HEAD, "", "all threads", "one thread", "all threads", "one thread",
-              "jobs");
+              "common");
     FOR_EACH_MACHINE(on, all) {
         if (on->row->emulated) continue;
         TABLE_ROW(&grid, ROW_BODY, machine_numbered(on).text);

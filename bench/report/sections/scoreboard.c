@@ -37,8 +37,8 @@ void scoreboard_section(document *doc, const catalog *all) {
     if (count)
         document_write(doc, BLOCK_HEADING, "Scores, in billions of AdamW parameters a second");
     table grid = {.text_columns = 1};
-    TABLE_ROW(&grid, ROW_HEAD, "", "all cores", "one core", "", "");
-    TABLE_ROW(&grid, ROW_HEAD, "", "in DRAM", "in cache", "variant", "GHz");
+    TABLE_ROW(&grid, ROW_HEAD, "", "all cores", "one core", "instruction", "clock,");
+    TABLE_ROW(&grid, ROW_HEAD, "", "in DRAM", "in cache", "set", "GHz");
     for (const scored *line = board; line < board + count; line++) {
         TABLE_ROW(&grid, ROW_BODY, line->on->label.text);
         for (score_kind which = SCORES; which-- > 0;) {
@@ -50,8 +50,8 @@ void scoreboard_section(document *doc, const catalog *all) {
     }
     document_table(doc, &grid);
     if (all->own_machines && !has_own)
-        document_write(
-            doc, BLOCK_PARAGRAPH,
-            "Your run lacks the scores' cases. gradstep-bench --quick times them in 20 seconds.");
+        document_write(doc, BLOCK_PARAGRAPH,
+                       "Your run has no scores, because it left out the two steps that give them. "
+                       "gradstep-bench --quick times those in 20 seconds.");
     free(board);
 }

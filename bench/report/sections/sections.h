@@ -1,5 +1,5 @@
 /* The parts of a report. Each leaves itself out when the catalog has nothing for it. The findings
- * are single sentences, which open the report. */
+ * are short paragraphs, which open the report. */
 #ifndef SECTIONS_H
 #define SECTIONS_H
 
@@ -56,6 +56,11 @@ void sharding_section(document *doc, const catalog *all, const machine *on);
 /* Whether the report is about this machine, and so shows its own figures unfolded. */
 static inline bool stands_alone(const catalog *all, const machine *on) {
     return all->timed_machines <= 1 || on->index < all->own_machines;
+}
+
+/* A workload within a sentence: "gpt2", or "16K parameters". */
+static inline short_text workload_phrase(const result_row *row) {
+    return text_format("%s%s", row_workload_name(row).text, row_is_flat(row) ? " parameters" : "");
 }
 
 /* The file of a machine's own plot: `name`, with the machine's number if there are several. */

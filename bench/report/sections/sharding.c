@@ -60,11 +60,12 @@ static size_t find_widest(const machine *on, const result_row *widest[MAX_SERIES
 
 static void scaling_finding(document *doc, const machine *on, const result_row *row) {
     double gain = over_one_process(on, row, row->threads).value;
-    short_text scaling = text_format(": %s the speed of one rank", text_times(gain).text);
+    short_text scaling = text_format(" That is %s as fast as one rank.", text_times(gain).text);
     document_write(doc, BLOCK_FINDING,
-                   "Sharded over %" PRIu64 " ranks of %s, one %s step for %s takes %s on %s%s.",
+                   "Split over %" PRIu64
+                   " MPI ranks with %s each, one %s step for %s takes %s on %s.%s",
                    row->ranks, text_count(row->threads, "thread").text, row_spec_name(row).text,
-                   row_workload_name(row).text, text_seconds(row_step_seconds(row)).text,
+                   workload_phrase(row).text, text_seconds(row_step_seconds(row)).text,
                    on->label.text, isnan(gain) ? "" : scaling.text);
 }
 
@@ -82,13 +83,13 @@ static void straggler_finding(document *doc, const machine *on) {
         worst_row = one.begin;
     }
     if (worst_row)
-        document_write(doc, BLOCK_FINDING,
-                       "A straggler holds back %zu of %s on several hosts. At worst, the host of "
-                       "rank %" PRIu64 " takes %s as long as the others (%s, %" PRIu64
-                       " ranks), and every rank waits for it.",
-                       held_back, text_count(on_several_hosts, "case").text, worst.first_rank,
-                       text_times(worst.ratio).text, row_job_name(worst_row).text,
-                       worst_row->ranks);
+        document_write(
+            doc, BLOCK_FINDING,
+            "One slow host holds back %zu of %s that used several hosts. At worst, the host of "
+            "rank %" PRIu64 " takes %s as long as the others (%s, %" PRIu64
+            " ranks). Every rank waits for it.",
+            held_back, text_count(on_several_hosts, "timing").text, worst.first_rank,
+            text_times(worst.ratio).text, row_job_name(worst_row).text, worst_row->ranks);
 }
 
 void sharding_findings(document *doc, const machine *on) {
@@ -104,8 +105,9 @@ static void ranks_plot(document *doc, const catalog *all, const machine *on,
         .file = plot_name("ranks", all, on),
         .heading = {"Scaling over ranks"},
         .subheading = on->label,
-        .caption = {"Each rank updates its shard, and a step lasts as long as its slowest rank. Up "
-                    "to twelve of the largest workloads."},
+        .caption =
+            {"A rank is one MPI process, which updates its own part of the parameters. A step "
+             "lasts as long as its slowest rank. The plot shows the largest steps, up to twelve."},
         .x_label = "MPI ranks",
         .y_from_zero = true,
     };
@@ -145,14 +147,15 @@ void sharding_section(document *doc, const catalog *all, const machine *on) {
     document_write(doc, BLOCK_HEADING, "Ranks on %s", on->label.text);
     ranks_plot(doc, all, on, widest, count);
     document_write(doc, BLOCK_PARAGRAPH,
-                   "Speed in multiples of one rank alone, and of one process that has all the "
-                   "ranks' threads. Each number of ranks is a separate run, so a change in the "
-                   "machine between them shows here too. A straggler is a host that takes at least "
-                   "%s as long as the median of the others.",
+                   "A rank is one MPI process. \"Over one rank\" is the speed-up over a single "
+                   "rank that does the whole step. \"Over one process\" is the speed-up over one "
+                   "process with as many threads as all the ranks together. Those are separate "
+                   "runs, so a change in the machine's speed between them shows here too. A slow "
+                   "host takes at least %s as long as the median of the others.",
                    text_times(straggler_ratio).text);
     table grid = {.text_columns = 1};
-    TABLE_ROW(&grid, ROW_HEAD, "", "ranks × threads", "hosts", "a step", "over one rank",
-              "over one process", "straggler");
+    TABLE_ROW(&grid, ROW_HEAD, "", "ranks × threads", "hosts", "one step", "over one rank",
+              "over one process", "slow host");
     FOR_EACH_PART(job, on->rows, BY_JOB) {
         TABLE_ROW(&grid, ROW_TITLE, row_job_name(job.begin).text);
         FOR_EACH_PART(one, job, BY_CASE)

@@ -29,12 +29,12 @@ static void add_curve(report_chart *chart, const machine *on, row_span sizes, th
                       size_t series, const char *variant) {
     FOR_EACH_PART(job, sizes, BY_JOB) {
         const result_row *row = span_variant(job, machine_best(on, job.begin, threads), variant);
-        /* Where only the ceiling is known, it is one for all variants. */
+        /* Where only the memory limit is known, it is one for all variants. */
         if (!row || (series > SERIES_LIMIT && !*row->limit)) continue;
         double share = series < SERIES_LIMIT ? 1 : figures_bound(row).fraction;
         chart_add(chart, threads, series, (double)row->params, throughput(row) / share);
         if (series == SERIES_LIMIT)
-            chart->series[series] = text_format("%s", *row->limit ? "its limit" : "ceiling");
+            chart->series[series] = text_format("%s", *row->limit ? "its limit" : "memory limit");
     }
 }
 
@@ -46,9 +46,8 @@ static void throughput_plot(document *doc, const catalog *all, const machine *on
         .subheading = on->label,
         .caption =
             {"Higher is faster. The bands show which cache holds the weights, gradients and state. "
-             "A dashed line is the limit that applies to the curve below it: flat where the core "
-             "bounds the step, and falling where memory does. Older files have only the memory's "
-             "ceiling."},
+             "A dashed line is the speed that the hardware allows the curve below it. It is flat "
+             "where the core's arithmetic is the limit, and falls where memory is."},
     };
     row_span sizes = sizes_of(on, all->main_spec);
     /* The best variant comes first, so that it has the same colour on every machine. */
@@ -106,8 +105,9 @@ static void threads_plot(document *doc, const catalog *all, const machine *on) {
         .heading = text_format("Thread scaling of %s", row_spec_name(all->main_spec).text),
         .subheading = on->label,
         .caption =
-            {"The largest size that one thread keeps in each level. A small step stays on one "
-             "thread; a step can beat the ideal when more cores bring enough cache to hold it."},
+            {"Each curve is the largest size that one thread runs from that level of memory. "
+             "gradstep keeps a small step on one thread, so its curve is flat. A step can beat the "
+             "ideal line when the added cores bring enough cache to hold it."},
         .x_label = "threads",
         .y_label = "times as fast as one thread",
     };

@@ -34,6 +34,8 @@ def compiler() -> list[str]:
 
 
 def run(*command: str | Path) -> None:
+    if not shutil.which(command[0]):
+        sys.exit(f"gradstep-torch needs {command[0]} on the PATH: pip install meson ninja")
     if subprocess.run(command, check=False).returncode != 0:
         sys.exit(f"gradstep-torch was not built: {command[0]} failed, and says why above")
 

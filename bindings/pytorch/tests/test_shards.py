@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -101,6 +102,16 @@ def check_ranks_skip_together(mesh: DeviceMesh) -> None:
     assert whole(param).tolist() == [0, 0]
 
 
+def check_a_failed_exchange_raises_and_moves_nothing(mesh: DeviceMesh) -> None:
+    param = nn.Parameter(distribute_tensor(torch.zeros(2), mesh, [Shard(0)]))
+    param.grad = torch.ones_like(param)
+    optimizer = SGD([param], lr=1, clip_norm=9)
+    with patch.object(dist, "all_reduce", side_effect=TimeoutError), pytest.raises(TimeoutError):
+        optimizer.step()
+    optimizer.step()
+    assert whole(param).tolist() == [-1, -1]
+
+
 def check_shards_round_apart_and_replicas_alike(mesh: DeviceMesh) -> None:
     for place, alike in ((Shard(0), False), (Replicate(), True)):
         param = nn.Parameter(distribute_tensor(torch.ones(600).bfloat16(), mesh, [place]))
@@ -125,6 +136,7 @@ def run_rank(rank: int, folder: Path) -> None:
     check_each_gradient_counts_once_in_the_norm(mesh)
     check_partial_gradients_are_summed(mesh)
     check_ranks_skip_together(mesh)
+    check_a_failed_exchange_raises_and_moves_nothing(mesh)
     check_shards_round_apart_and_replicas_alike(mesh)
     dist.destroy_process_group()
 

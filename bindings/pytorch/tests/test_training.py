@@ -263,6 +263,13 @@ def test_compact_state_is_small_and_close(state: Any, within: float, size: float
     assert sum(moment.nbytes for moment in moments) <= size * len(weights(ours))
 
 
+def test_the_manuals_example(capsys: pytest.CaptureFixture[str]) -> None:
+    manual = (Path(__file__).parents[3] / "docs/pytorch.md").read_text(encoding="utf-8")
+    torch.manual_seed(0)
+    exec(manual.split("```python")[1].split("```")[0], {})
+    assert float(capsys.readouterr().out) < 0.01
+
+
 def test_hugging_faces_trainer_with_a_resume(tmp_path: Path) -> None:
     from transformers import LlamaConfig, LlamaForCausalLM, Trainer, TrainingArguments
 

@@ -514,7 +514,7 @@ class Optimizer(torch.optim.Optimizer):
 
     _moments: ClassVar[dict[str, str]]  # PyTorch's names for m and v
     _betas: ClassVar[dict[str, str]] = {"beta1": "betas[0]", "beta2": "betas[1]"}
-    _refused: ClassVar[tuple[str, ...]] = ("capturable", "differentiable")
+    _refused: ClassVar[tuple[str, ...]] = ()  # options that must be off
     _binding: _Binding | None = None
     _shows_average = False
 
@@ -930,7 +930,6 @@ class Lion(Optimizer):
     """Lion, which steps by the sign of a momentum. `Optimizer` describes the added arguments."""
 
     _moments: ClassVar = {"m": "exp_avg"}
-    _refused = ()
 
     def __init__(
         self,

@@ -44,11 +44,18 @@ static void respell(const result_row *row, const char *const *field, char *text)
     for (gradstep_variant i = 0; field == &row->variant && gradstep_variant_name(i); i++)
         is_own |= strcasecmp(text, gradstep_variant_name(i)) == 0;
     is_own |= field == &row->workload && built_in_find(text);
+    /* An unseen difference would part two names, so other blanks become plain spaces. */
+    char *start = text, *end = text;
     for (; *text; text++) {
-        if (is_own) *text = (char)tolower((unsigned char)*text);
-        if (iscntrl((unsigned char)*text)) *text = ' ';
-        if (field == &row->relative_times && *text == ',') *text = '.';
+        bool is_no_break = strncmp(text, "\u00A0", strlen("\u00A0")) == 0;
+        text += is_no_break;
+        *end = (char)(is_own ? tolower((unsigned char)*text) : *text);
+        if (is_no_break || iscntrl((unsigned char)*end)) *end = ' ';
+        if (field == &row->relative_times && *end == ',') *end = '.';
+        end += end > start || *end != ' ';
     }
+    while (end > start && end[-1] == ' ') end--;
+    *end = '\0';
 }
 
 static bool read_text(loader *load, const result_column *column, const char *cell,

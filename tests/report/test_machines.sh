@@ -41,6 +41,14 @@ a_narrower_run_is_the_same_machine() {
     lacks out "#2"
 }
 
+a_no_break_space_makes_no_other_machine() {
+    made_up name="my box" >a.csv
+    made_up name="$(printf '\302\240my\302\240box\302\240')" date=2027-02-01T00:00:00Z >b.csv
+    run 0 a.csv b.csv
+    has out "Speed of my box"
+    lacks out "#2"
+}
+
 a_file_with_an_equals_sign_is_a_file() {
     made_up >lr=1.csv
     run 0 lr=1.csv
@@ -119,4 +127,4 @@ check two_cpus_under_one_name_are_two_machines any_feature_of_the_hardware_parts
     no_ratio_mixes_two_runs a_level_takes_its_sizes_from_one_run \
     a_ratio_pairs_the_repetitions_of_a_round a_preempted_row_is_noisy_however_tight \
     a_report_says_when_versions_differ sizes_that_a_cache_helps_are_not_dram \
-    a_cache_that_is_only_claimed_is_no_level
+    a_cache_that_is_only_claimed_is_no_level a_no_break_space_makes_no_other_machine

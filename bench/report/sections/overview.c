@@ -151,7 +151,8 @@ void overview_section(document *doc, const catalog *all) {
         document_write(
             doc, BLOCK_PARAGRAPH,
             "Some steps were measured more than once on one machine. The newest time counts, which "
-            "leaves out %s. To see such runs side by side, name each file as NAME=FILE.",
+            "leaves out %s. To see such runs side by side, give each file its own label with "
+            "NAME=FILE.",
             text_count(older, "older row").text);
     mismatch_table(doc, all);
 }

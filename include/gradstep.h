@@ -189,7 +189,8 @@ void gradstep_destroy(gradstep_optimizer *optimizer);
 gradstep_status gradstep_step(gradstep_optimizer *optimizer);
 
 /* Updates the listed tensors now, as part of the step that the next gradstep_step completes. That
- * call leaves them alone. clip_norm and skip_nonfinite need all gradients, and are refused. */
+ * call leaves them alone, and returns GRADSTEP_NONFINITE if a part did. clip_norm and
+ * skip_nonfinite need all gradients, and are refused. */
 gradstep_status gradstep_step_part(gradstep_optimizer *optimizer, const size_t *tensors,
                                    size_t count);
 
@@ -207,6 +208,10 @@ gradstep_status gradstep_change(gradstep_optimizer *optimizer, const gradstep_co
 /* Replace a group's `lr` (a schedule scales the new one) or `grad_scale`, from the next step on. */
 gradstep_status gradstep_set_lr(gradstep_optimizer *optimizer, size_t group, double lr);
 gradstep_status gradstep_set_grad_scale(gradstep_optimizer *optimizer, size_t group, double scale);
+
+/* A group's config as it stands, with what those two have set. */
+gradstep_status gradstep_get_config(const gradstep_optimizer *optimizer, size_t group,
+                                    gradstep_config *config);
 
 /* Points a tensor at other gradients. With NULL it is left alone, and its step count waits. */
 gradstep_status gradstep_set_grads(gradstep_optimizer *optimizer, size_t tensor, void *grads);
@@ -288,8 +293,9 @@ gradstep_status gradstep_update(const gradstep_config *config, const gradstep_te
 
 /* ---- Arrays ---- */
 
-/* Converts among f32, bf16 and f16, to nearest, on the calling thread. NaN and infinity stay. A
- * finite value too large for its new format becomes the largest, and returns GRADSTEP_NONFINITE. */
+/* Converts among f32, bf16 and f16, to nearest, on the calling thread. The arrays may not overlap.
+ * NaN and infinity stay. A finite value too large for its new format becomes the largest, and
+ * returns GRADSTEP_NONFINITE. */
 gradstep_status gradstep_convert(void *to, gradstep_format to_format, const void *from,
                                  gradstep_format from_format, size_t count);
 

@@ -87,9 +87,7 @@ static bool parse_value(const option *which, const char *text, option_value *val
     return end && end != text && *end == '\0' && errno == 0;
 }
 
-static gradstep_status set_option(gradstep_config *config, const option *which, const char *text) {
-    option_value value = {0};
-    bool parsed = parse_value(which, text, &value);
+static void store(gradstep_config *config, const option *which, option_value value) {
     void *field = (char *)config + which->field;
     if (which->type == OPTION_REAL)
         *(double *)field = value.real;
@@ -99,48 +97,46 @@ static gradstep_status set_option(gradstep_config *config, const option *which, 
         *(bool *)field = value.whole;
     else
         *(uint32_t *)field = (uint32_t)value.whole;
+}
+
+static gradstep_status set_option(gradstep_config *config, const option *which, const char *text) {
+    option_value value = {0};
+    bool parsed = parse_value(which, text, &value);
+    store(config, which, value);
     /* A default may lie outside the range, to mean "off". */
     bool is_off = which->type == OPTION_REAL && gradstep_option_is_default(which, config);
     if (parsed && (is_off || gradstep_option_allows(which, value))) return GRADSTEP_OK;
     return gradstep_option_refuse_value(which, text);
 }
 
-/* Leaves `pair` at the value. */
-static gradstep_status parse_key(const gradstep_config *config, char **pair, size_t *index) {
-    const char *key = trim(strsep(pair, "="));
-    if (!*pair) return INVALID("expected key=value, not \"%.64s\"", key);
-    *pair = trim(*pair);
-    return find_option(config, key, index);
-}
-
 /* `given` has a bit for each option that was set. */
 static gradstep_status parse_pair(gradstep_config *config, char *pair, uint64_t *given) {
+    const char *key = trim(strsep(&pair, "="));
+    if (!pair) return INVALID("expected key=value, not \"%.64s\"", key);
     size_t index = 0;
-    gradstep_status status = parse_key(config, &pair, &index);
+    gradstep_status status = find_option(config, key, &index);
     if (status != GRADSTEP_OK) return status;
     if (*given >> index & 1) return INVALID("%s is given twice", gradstep_option_name(index));
     *given |= UINT64_C(1) << index;
-    return set_option(config, gradstep_option_at(index), pair);
-}
-
-static gradstep_status parse_default(gradstep_config *config, char *pair, uint64_t given) {
-    size_t index = 0;
-    gradstep_status status = parse_key(config, &pair, &index);
-    if (status != GRADSTEP_OK || given >> index & 1) return status;
-    const option *which = gradstep_option_at(index);
-    return !which->applies || which->applies(config) ? set_option(config, which, pair)
-                                                     : GRADSTEP_OK;
+    return set_option(config, gradstep_option_at(index), trim(pair));
 }
 
 static gradstep_status parse(gradstep_config *config, char *rest, char *defaults) {
     gradstep_status status = parse_rule(config, trim(strsep(&rest, ":")));
-    uint64_t given = 0;
-    while (status == GRADSTEP_OK && rest) status = parse_pair(config, strsep(&rest, ","), &given);
+    if (status != GRADSTEP_OK) return status;
+    const gradstep_config plain = *config;
+    uint64_t given = 0, defaulted = 0;
     while (status == GRADSTEP_OK && defaults && *defaults)
-        status = parse_default(config, strsep(&defaults, ","), given);
-    /* Whether a key applies can depend on a later one. */
-    for (size_t i = 0; status == GRADSTEP_OK && gradstep_option_at(i); i++)
-        if (given >> i & 1) status = gradstep_option_check_applies(gradstep_option_at(i), config);
+        status = parse_pair(config, strsep(&defaults, ","), &defaulted);
+    while (status == GRADSTEP_OK && rest) status = parse_pair(config, strsep(&rest, ","), &given);
+    /* Whether a key applies can depend on one that the spec gives later. */
+    for (size_t i = 0; status == GRADSTEP_OK && gradstep_option_at(i); i++) {
+        const option *which = gradstep_option_at(i);
+        if (given >> i & 1)
+            status = gradstep_option_check_applies(which, config);
+        else if (which->applies && !which->applies(config))
+            store(config, which, gradstep_option_get(which, &plain));
+    }
     return status == GRADSTEP_OK ? gradstep_config_check(config) : status;
 }
 

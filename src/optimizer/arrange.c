@@ -57,7 +57,7 @@ static gradstep_status take_callers_state(gradstep_optimizer *next, size_t index
         status = gradstep_state_check_values(next->kernels, &record->whole, config->state, index);
     record->callers_state = state;
     next->has_callers_state = true;
-    gradstep_step_counts_take(next, index, state);
+    if (!is_new || state->steps > 0) gradstep_step_counts_take(next, index, state);
     return status;
 }
 
@@ -98,8 +98,8 @@ static gradstep_status copy_tables(gradstep_optimizer *next, const gradstep_opti
     next->tensors = calloc(next->tensor_count + 1, sizeof *next->tensors);
     next->all.tensors = calloc(next->tensor_count + 1, sizeof *next->all.tensors);
     next->due.tensors = calloc(next->tensor_count + 1, sizeof *next->due.tensors);
-    next->written = NULL;
-    next->written_ends = NULL;
+    next->fixed = NULL;
+    next->fixed_ends = NULL;
     if (!next->groups || !next->last_rates || !next->tensors || !next->all.tensors ||
         !next->due.tensors)
         return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for %zu tensors", next->tensor_count);
@@ -121,6 +121,7 @@ gradstep_status gradstep_arrange(gradstep_optimizer *optimizer, const gradstep_c
     size_t first_new = optimizer->tensor_count;
     next.kernels = gradstep_kernels(configs->variant);
     forget_calls(&next);
+    if (next.kernels != optimizer->kernels) next.trial_work = 0;
     next.group_count = group_count;
     next.tensor_count = tensor_count;
     gradstep_status status = copy_tables(&next, optimizer, configs);
@@ -133,19 +134,18 @@ gradstep_status gradstep_arrange(gradstep_optimizer *optimizer, const gradstep_c
         /* The last that can fail, as it frees what the optimizer had for its threads. */
         status = gradstep_thread_count_limit(&next, configs->threads);
     }
-    gradstep_arrangement_free(status == GRADSTEP_OK ? optimizer : &next, optimizer->mappings);
+    gradstep_arrangement_free(status == GRADSTEP_OK ? optimizer : &next, first_new);
     if (status != GRADSTEP_OK) return status;
     *optimizer = next;
     gradstep_state_memory_touch(optimizer, first_new);
-    for (size_t i = 0; tensors && i < tensor_count; i++)
-        gradstep_step_counts_tell_caller(optimizer, i);
+    if (tensors) gradstep_step_counts_tell_callers(optimizer);
     return GRADSTEP_OK;
 }
 
-void gradstep_arrangement_free(gradstep_optimizer *optimizer, const state_mapping *kept) {
-    gradstep_state_memory_unmap(optimizer, kept);
-    free(optimizer->written_ends);
-    free(optimizer->written);
+void gradstep_arrangement_free(gradstep_optimizer *optimizer, size_t first) {
+    gradstep_state_memory_unmap(optimizer, first);
+    free(optimizer->fixed_ends);
+    free(optimizer->fixed);
     free(optimizer->due.tensors);
     free(optimizer->all.tensors);
     free(optimizer->tensors);

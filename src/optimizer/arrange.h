@@ -10,8 +10,8 @@ gradstep_status gradstep_arrange(gradstep_optimizer *optimizer, const gradstep_c
                                  size_t group_count, const gradstep_tensor *tensors,
                                  size_t tensor_count);
 
-/* Frees the tables, and the state that was mapped after `kept`. */
-void gradstep_arrangement_free(gradstep_optimizer *optimizer, const state_mapping *kept);
+/* Frees the tables, and the state of the tensors from `first` on. */
+void gradstep_arrangement_free(gradstep_optimizer *optimizer, size_t first);
 
 /* Whether the tensor differs from the optimizer's in nothing but its gradients. */
 bool gradstep_arrangement_fits(const gradstep_optimizer *optimizer, size_t index,

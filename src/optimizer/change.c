@@ -30,7 +30,8 @@ static const char *first_change_of_layout(const gradstep_config *a, const gradst
 static gradstep_status check_count(size_t count, size_t fewest, const char *things) {
     if (count > MAX_TENSORS)
         return INVALID("%zu %s overflow the limit of %d", count, things, MAX_TENSORS);
-    if (count < fewest) return INVALID("%zu %s are too few: it takes %zu", count, things, fewest);
+    if (count < fewest)
+        return INVALID("too few %s: there must be %zu or more, not %zu", things, fewest, count);
     return GRADSTEP_OK;
 }
 
@@ -87,19 +88,22 @@ static gradstep_status change_in_place(gradstep_optimizer *optimizer,
     return GRADSTEP_OK;
 }
 
+static void leave_configs(gradstep_optimizer *optimizer) {
+    gradstep_step_counts_keep_last_rates(optimizer);
+    forget_calls(optimizer);
+}
+
 gradstep_status gradstep_change(gradstep_optimizer *optimizer, const gradstep_config *configs,
                                 size_t group_count, const gradstep_tensor *tensors,
                                 size_t tensor_count) {
     if (!optimizer) return IS_NULL(optimizer);
-    if (!configs && group_count) return INVALID("configs is NULL");
-    if (!tensors && tensor_count) return INVALID("tensors is NULL");
     gradstep_status status = configs ? check_groups(optimizer, configs, group_count) : GRADSTEP_OK;
     if (status == GRADSTEP_OK && tensors)
         status = check_count(tensor_count, optimizer->tensor_count, "tensors");
     if (status != GRADSTEP_OK) return status;
 
     if (configs) {
-        gradstep_step_counts_leave_configs(optimizer);
+        leave_configs(optimizer);
     } else {
         configs = optimizer->groups;
         group_count = optimizer->group_count;
@@ -118,7 +122,7 @@ static gradstep_status set_real(gradstep_optimizer *optimizer, size_t group, siz
     *(double *)((char *)&changed + field) = value;
     status = gradstep_config_check(&changed);
     if (status != GRADSTEP_OK) return status;
-    gradstep_step_counts_leave_configs(optimizer);
+    leave_configs(optimizer);
     optimizer->groups[group] = changed;
     return GRADSTEP_OK;
 }

@@ -8,6 +8,7 @@ gradstep_status gradstep_create_groups(const gradstep_config *configs, size_t gr
                                        const gradstep_tensor *tensors, size_t tensor_count,
                                        gradstep_optimizer **optimizer) {
     if (!configs) return INVALID("the config is NULL");
+    if (!tensors && tensor_count) return INVALID("tensors is NULL");
     if (!optimizer) return INVALID("the place for the optimizer is NULL");
     gradstep_optimizer *created = malloc(sizeof *created);
     if (!created) return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for an optimizer");
@@ -27,7 +28,7 @@ gradstep_status gradstep_create(const gradstep_config *config, const gradstep_te
 
 void gradstep_destroy(gradstep_optimizer *optimizer) {
     if (!optimizer) return;
-    gradstep_arrangement_free(optimizer, NULL);
+    gradstep_arrangement_free(optimizer, 0);
     free(optimizer->choices);
     free(optimizer->all.cuts);
     free(optimizer->due.cuts);

@@ -37,6 +37,14 @@ gradstep_status gradstep_get_info(const gradstep_optimizer *optimizer, size_t gr
     return GRADSTEP_OK;
 }
 
+gradstep_status gradstep_get_config(const gradstep_optimizer *optimizer, size_t group,
+                                    gradstep_config *config) {
+    if (!config) return IS_NULL(config);
+    gradstep_status status = check_group_index(optimizer, group);
+    if (status == GRADSTEP_OK) *config = optimizer->groups[group];
+    return status;
+}
+
 const float *gradstep_get_average(const gradstep_optimizer *optimizer, size_t tensor) {
     static const float of_no_weights[1];
     if (check_tensor_index(optimizer, tensor) != GRADSTEP_OK) return NULL;

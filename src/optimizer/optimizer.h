@@ -8,11 +8,17 @@
 #include "tuning/choice.h"
 #include "tuning/loop_choice.h"
 
+/* The head of the pages that hold the state of the tensors that were added together. */
+typedef struct {
+    size_t bytes;
+} state_mapping;
+
 /* Its counts are kept as distances from the optimizer's `ticks`, so a step writes nothing here. */
 typedef struct {
     piece whole;
     uint64_t steps_lag, schedule_lag; /* of its state's steps and optimizer_steps */
     gradstep_state *callers_state;    /* NULL if the optimizer owns its state */
+    state_mapping *mapping;           /* only in the first of those tensors */
     uint32_t group;
     bool is_replica;
     bool is_ahead; /* a part of the current step has updated it */
@@ -45,31 +51,29 @@ typedef struct {
     kept_call slots[KEPT_CALLS];
 } call_cache;
 
-typedef struct state_mapping state_mapping;
-
 struct gradstep_optimizer {
     const kernel_set *kernels;
     gradstep_config *groups;
     tensor_record *tensors;
     size_t group_count, tensor_count;
 
-    uint32_t team; /* threads in a parallel region, whether or not they all have a share */
-    partition all; /* every tensor: who touches what first */
-    partition due; /* what the next step, or a part of it, updates */
+    uint32_t team;         /* threads in a parallel region, whether or not they all have a share */
+    uint32_t default_team; /* for threads=0, which is slow to find out; 0 until then */
+    partition all;         /* every tensor: who touches what first */
+    partition due;         /* what the next step, or a part of it, updates */
 
     choice *choices;       /* of the number of shares, for each size of step */
     choice *choice;        /* the one in use; NULL if there is nothing to choose */
     uint32_t held_threads; /* 0 while they are chosen by measuring */
 
-    /* The caller's buffers but the gradients, in address order: which they are, and where they end.
+    /* All buffers but the gradients, in address order: which they are, and where they end.
      */
-    uint32_t *written;
-    uintptr_t *written_ends;
-    size_t written_count;
+    uint32_t *fixed;
+    uintptr_t *fixed_ends;
+    size_t fixed_count;
     bool clears_grads;      /* in any group */
     bool has_callers_state; /* for any tensor */
 
-    state_mapping *mappings;
     size_t state_bytes;
 
     gradstep_norm_exchange *exchange;
@@ -86,11 +90,12 @@ struct gradstep_optimizer {
     uint64_t ticks;      /* steps since its creation */
     uint64_t steps;      /* the same for the whole run, which imports set */
     bool has_new_counts; /* imported ones, which may disagree */
-    bool is_mid_step;    /* after a part */
+    bool parts_saw_bad_value;
+    bool is_mid_step; /* after a part */
 
     double grad_norm;
     double *last_rates; /* each group's lr in the last step, once a config has changed since */
-    bool has_last_rates;
+    uint64_t last_rates_step; /* the step that they are from, or 0 */
 
     call_cache first_threads_calls; /* only this thread's outlast a step */
 };

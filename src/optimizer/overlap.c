@@ -1,13 +1,12 @@
 #include "optimizer/overlap.h"
 
-#include "optimizer/state_memory.h"
 #include "tensor/state.h"
 
 #include <stdlib.h>
 
-/* A tensor's buffers, and then the arrays of a state that the caller owns. `written` holds tensor *
- * KINDS + kind. */
-enum { KINDS = BUFFER_KINDS + STATE_ARRAYS };
+/* A tensor's buffers, then the arrays of a state that the caller owns, then its mapping. The
+ * optimizer's `fixed` holds tensor * KINDS + kind. */
+enum { MAPPING = BUFFER_KINDS + STATE_ARRAYS, KINDS };
 
 typedef struct {
     span buffer;
@@ -18,10 +17,12 @@ static span buffer_of(const gradstep_optimizer *optimizer, size_t tensor, unsign
     const gradstep_config *config = config_of(optimizer, tensor);
     const piece *whole = &optimizer->tensors[tensor].whole;
     if (kind < BUFFER_KINDS) return gradstep_tensor_span(config, whole, tensor, kind);
+    const state_mapping *mapping = optimizer->tensors[tensor].mapping;
+    if (kind == MAPPING) return span_of(mapping, mapping ? mapping->bytes : 0, "the state", tensor);
     if (!optimizer->tensors[tensor].callers_state) return (span){0};
     state_array array = kind - BUFFER_KINDS;
-    size_t bytes = format_bytes(array_format(config, config->state, array), whole->count);
-    return span_of(array_of(whole, array), bytes, array_name(array), tensor);
+    return span_of(array_of(whole, array), array_bytes(config, config->state, array, whole->count),
+                   array_name(array), tensor);
 }
 
 static int by_address(const void *a, const void *b) {
@@ -38,13 +39,12 @@ static gradstep_status check_sorted(gradstep_optimizer *optimizer, const listed_
         bool is_grads = sorted[i].kind == BUFFER_GRADS;
         bool written = !is_grads || config_of(optimizer, buffer.tensor)->zero_grads;
         gradstep_status status = span_check_apart(written ? furthest : last_written, buffer);
-        if (status == GRADSTEP_OK) status = gradstep_state_memory_check_apart(optimizer, buffer);
         if (status != GRADSTEP_OK) return status;
         if (written) last_written = buffer;
         if (buffer.end > furthest.end) furthest = buffer;
         if (is_grads) continue;
-        optimizer->written_ends[optimizer->written_count] = buffer.end;
-        optimizer->written[optimizer->written_count++] =
+        optimizer->fixed_ends[optimizer->fixed_count] = buffer.end;
+        optimizer->fixed[optimizer->fixed_count++] =
             (uint32_t)(buffer.tensor * KINDS + sorted[i].kind);
     }
     return GRADSTEP_OK;
@@ -66,11 +66,11 @@ static size_t list_buffers(const gradstep_optimizer *optimizer, listed_buffer *l
 
 gradstep_status gradstep_overlap_check_all(gradstep_optimizer *optimizer) {
     size_t count = list_buffers(optimizer, NULL);
-    optimizer->written_count = 0;
-    optimizer->written = calloc(count + 1, sizeof *optimizer->written);
-    optimizer->written_ends = calloc(count + 1, sizeof *optimizer->written_ends);
+    optimizer->fixed_count = 0;
+    optimizer->fixed = calloc(count + 1, sizeof *optimizer->fixed);
+    optimizer->fixed_ends = calloc(count + 1, sizeof *optimizer->fixed_ends);
     listed_buffer *buffers = calloc(count + 1, sizeof *buffers);
-    if (!optimizer->written || !optimizer->written_ends || !buffers) {
+    if (!optimizer->fixed || !optimizer->fixed_ends || !buffers) {
         free(buffers);
         return FAIL(GRADSTEP_ERROR_MEMORY, "no memory to check %zu buffers", count);
     }
@@ -83,13 +83,13 @@ gradstep_status gradstep_overlap_check_all(gradstep_optimizer *optimizer) {
 
 /* Callers may repoint every tensor before every step, so this is a binary search, and one with no
  * branch to mispredict. */
-static gradstep_status check_against_written(const gradstep_optimizer *optimizer, span grads) {
-    const uintptr_t *ends = optimizer->written_ends;
+static gradstep_status check_against_fixed(const gradstep_optimizer *optimizer, span grads) {
+    const uintptr_t *ends = optimizer->fixed_ends;
     size_t below = 0; /* buffers that end before the gradients begin */
-    for (size_t left = optimizer->written_count + 1; left > 1; left -= left / 2)
+    for (size_t left = optimizer->fixed_count + 1; left > 1; left -= left / 2)
         below += ends[below + left / 2 - 1] <= grads.begin ? left / 2 : 0;
-    if (below == optimizer->written_count) return GRADSTEP_OK;
-    uint32_t next = optimizer->written[below];
+    if (below == optimizer->fixed_count) return GRADSTEP_OK;
+    uint32_t next = optimizer->fixed[below];
     return span_check_apart(grads, buffer_of(optimizer, next / KINDS, next % KINDS));
 }
 
@@ -100,8 +100,7 @@ gradstep_status gradstep_overlap_check_grads(const gradstep_optimizer *optimizer
     gradstep_format format = config_of(optimizer, tensor)->grads;
     span grads = span_of(address, format_bytes(format, whole->count), "grads", tensor);
     gradstep_status status = gradstep_span_check(grads, format, whole->count);
-    if (status == GRADSTEP_OK) status = check_against_written(optimizer, grads);
-    if (status == GRADSTEP_OK) status = gradstep_state_memory_check_apart(optimizer, grads);
+    if (status == GRADSTEP_OK) status = check_against_fixed(optimizer, grads);
     /* A scan serves for one tensor. gradstep_change, which takes many, checks them all at once. */
     if (!optimizer->clears_grads) return status;
     bool cleared = config_of(optimizer, grads.tensor)->zero_grads;

@@ -4,7 +4,7 @@
 
 #include "optimizer/optimizer.h"
 
-/* Also fills the optimizer's `written`, which the second relies on. */
+/* Also fills the optimizer's `fixed`, which the second relies on. */
 gradstep_status gradstep_overlap_check_all(gradstep_optimizer *optimizer);
 
 /* Whether a tensor could have its gradients there. */

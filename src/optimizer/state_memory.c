@@ -13,12 +13,6 @@ enum {
     CHECKED_BYTES = 16 << 20
 };
 
-/* This heads each mapping, in the space that the first stagger leaves. */
-struct state_mapping {
-    state_mapping *earlier;
-    size_t bytes;
-};
-
 static size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 static void set_array(piece *tensor, state_array array, void *memory) {
@@ -29,7 +23,11 @@ static void set_array(piece *tensor, state_array array, void *memory) {
 }
 
 /* The first place from `at` on where one of a tensor's arrays may start. */
-static size_t start_of_array(const gradstep_config *config, const piece *tensor, size_t at) {
+static size_t start_of_array(const gradstep_config *config, const piece *tensor, state_array array,
+                             size_t at) {
+    /* Its tiles straddle cache lines wherever it starts. */
+    if (array_format(config, config->state, array) == GRADSTEP_FORMAT_INT8)
+        return round_up(at, _Alignof(int8_tile));
     /* Half a line for small tensors, which would otherwise be mostly padding. */
     if (tensor->count < WORTH_ALIGNING) return round_up(at, CACHE_LINE_BYTES / 2);
     /* As far into a line as the weights, so that a step can align all of them at once. */
@@ -37,10 +35,9 @@ static size_t start_of_array(const gradstep_config *config, const piece *tensor,
     return at + (into_line - at) % CACHE_LINE_BYTES;
 }
 
-static size_t array_bytes(const gradstep_optimizer *optimizer, size_t tensor, state_array array) {
+static size_t stored_bytes(const gradstep_optimizer *optimizer, size_t tensor, state_array array) {
     const gradstep_config *config = config_of(optimizer, tensor);
-    return format_bytes(array_format(config, config->state, array),
-                        optimizer->tensors[tensor].whole.count);
+    return array_bytes(config, config->state, array, optimizer->tensors[tensor].whole.count);
 }
 
 /* Returns the mapping's size. Given its pages, it also sets each tensor's arrays. */
@@ -50,9 +47,9 @@ static size_t lay_out(gradstep_optimizer *optimizer, size_t first, char *pages) 
         size_t at = round_up(end, PAGE_BYTES) + ((size_t)array + 1) * STAGGER_BYTES;
         for (size_t i = first; i < optimizer->tensor_count; i++) {
             piece *tensor = &optimizer->tensors[i].whole;
-            size_t bytes = array_bytes(optimizer, i, array);
+            size_t bytes = stored_bytes(optimizer, i, array);
             if (bytes == 0 || optimizer->tensors[i].callers_state) continue;
-            at = start_of_array(config_of(optimizer, i), tensor, at);
+            at = start_of_array(config_of(optimizer, i), tensor, array, at);
             if (pages) set_array(tensor, array, pages + at);
             end = at += bytes;
         }
@@ -84,7 +81,7 @@ static void touch(void *context, size_t tensor, size_t begin, size_t count) {
 gradstep_status gradstep_state_memory_map(gradstep_optimizer *optimizer, size_t first) {
     for (size_t i = first; i < optimizer->tensor_count; i++)
         for (state_array array = 0; array < STATE_ARRAYS; array++)
-            optimizer->state_bytes += array_bytes(optimizer, i, array);
+            optimizer->state_bytes += stored_bytes(optimizer, i, array);
     size_t bytes = lay_out(optimizer, first, NULL);
     if (bytes == 0) return GRADSTEP_OK;
     /* Past the limit, the mapping would succeed and the first touch would end the process. */
@@ -95,30 +92,20 @@ gradstep_status gradstep_state_memory_map(gradstep_optimizer *optimizer, size_t 
                     bytes, limit);
     state_mapping *added = gradstep_platform_map(bytes);
     if (!added) return FAIL(GRADSTEP_ERROR_MEMORY, "no memory for %zu bytes of state", bytes);
-    *added = (state_mapping){optimizer->mappings, bytes};
-    optimizer->mappings = added;
+    added->bytes = bytes; /* in the space that the first stagger leaves */
+    optimizer->tensors[first].mapping = added;
     lay_out(optimizer, first, (char *)added);
     return GRADSTEP_OK;
 }
 
 void gradstep_state_memory_touch(const gradstep_optimizer *optimizer, size_t first) {
-    if (first < optimizer->tensor_count && optimizer->mappings)
+    if (first < optimizer->tensor_count && optimizer->tensors[first].mapping)
         (void)gradstep_visit(optimizer, touch, &(new_tensors){optimizer, first});
 }
 
-gradstep_status gradstep_state_memory_check_apart(const gradstep_optimizer *optimizer,
-                                                  span buffer) {
-    gradstep_status status = GRADSTEP_OK;
-    for (const state_mapping *one = optimizer->mappings; one && status == GRADSTEP_OK;
-         one = one->earlier)
-        status = span_check_apart(buffer, span_of(one, one->bytes, "the state", buffer.tensor));
-    return status;
-}
-
-void gradstep_state_memory_unmap(gradstep_optimizer *optimizer, const state_mapping *kept) {
-    while (optimizer->mappings != kept) {
-        state_mapping *last = optimizer->mappings;
-        optimizer->mappings = last->earlier;
-        gradstep_platform_unmap(last, last->bytes);
+void gradstep_state_memory_unmap(const gradstep_optimizer *optimizer, size_t first) {
+    for (size_t i = first; optimizer->tensors && i < optimizer->tensor_count; i++) {
+        state_mapping *mapping = optimizer->tensors[i].mapping;
+        if (mapping) gradstep_platform_unmap(mapping, mapping->bytes);
     }
 }

@@ -5,13 +5,9 @@
 
 #include "optimizer/optimizer.h"
 
-/* Both are for the tensors from `first` on. The second has each thread touch its own part. */
+/* These are for the tensors from `first` on. The second has each thread touch its own part. */
 gradstep_status gradstep_state_memory_map(gradstep_optimizer *optimizer, size_t first);
 void gradstep_state_memory_touch(const gradstep_optimizer *optimizer, size_t first);
-
-gradstep_status gradstep_state_memory_check_apart(const gradstep_optimizer *optimizer, span buffer);
-
-/* Those mappings that came after `kept`; with NULL, all. */
-void gradstep_state_memory_unmap(gradstep_optimizer *optimizer, const state_mapping *kept);
+void gradstep_state_memory_unmap(const gradstep_optimizer *optimizer, size_t first);
 
 #endif

@@ -163,7 +163,10 @@ static void refresh_due(gradstep_optimizer *optimizer) {
 
 static gradstep_status check_ready(gradstep_optimizer *optimizer) {
     if (!optimizer) return INVALID("the optimizer is NULL");
-    return optimizer->has_new_counts ? gradstep_step_counts_settle(optimizer) : GRADSTEP_OK;
+    if (!optimizer->has_new_counts) return GRADSTEP_OK;
+    gradstep_status status = gradstep_step_counts_settle(optimizer);
+    if (status == GRADSTEP_OK) gradstep_step_counts_tell_callers(optimizer);
+    return status;
 }
 
 gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
@@ -171,8 +174,10 @@ gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
     if (status != GRADSTEP_OK) return status;
     if (optimizer->due_is_stale) refresh_due(optimizer);
     status = update_due(optimizer, !optimizer->is_mid_step);
-    if (status == GRADSTEP_OK || status == GRADSTEP_NONFINITE)
-        gradstep_step_counts_add_step(optimizer);
+    if (status != GRADSTEP_OK && status != GRADSTEP_NONFINITE) return status;
+    gradstep_step_counts_add_step(optimizer);
+    if (optimizer->parts_saw_bad_value) status = GRADSTEP_NONFINITE;
+    optimizer->parts_saw_bad_value = false;
     return status;
 }
 
@@ -204,6 +209,7 @@ gradstep_status gradstep_step_part(gradstep_optimizer *optimizer, const size_t *
     }
     gradstep_thread_count_apply(optimizer);
     status = update_due(optimizer, false);
+    optimizer->parts_saw_bad_value |= status == GRADSTEP_NONFINITE;
     gradstep_step_counts_add_part(optimizer);
     return status;
 }

@@ -24,7 +24,6 @@ void gradstep_step_counts_take(gradstep_optimizer *optimizer, size_t tensor,
     optimizer->tensors[tensor].schedule_lag = optimizer->ticks - state->optimizer_steps;
     optimizer->steps = state->optimizer_steps;
     optimizer->has_new_counts = true;
-    optimizer->has_last_rates = false;
     forget_calls(optimizer);
 }
 
@@ -54,6 +53,11 @@ void gradstep_step_counts_tell_caller(const gradstep_optimizer *optimizer, size_
     if (state) gradstep_step_counts_give(optimizer, tensor, state);
 }
 
+void gradstep_step_counts_tell_callers(const gradstep_optimizer *optimizer) {
+    for (size_t i = 0; i < optimizer->tensor_count; i++)
+        gradstep_step_counts_tell_caller(optimizer, i);
+}
+
 void gradstep_step_counts_add_part(gradstep_optimizer *optimizer) {
     for (size_t i = 0; i < optimizer->due.count; i++) {
         optimizer->tensors[optimizer->due.tensors[i]].steps_lag--;
@@ -66,7 +70,7 @@ void gradstep_step_counts_add_step(gradstep_optimizer *optimizer) {
     optimizer->ticks++;
     optimizer->steps++;
     optimizer->first_threads_calls.filled &= optimizer->first_threads_calls.steady;
-    optimizer->has_last_rates = false;
+    optimizer->last_rates_step = 0;
     if (optimizer->due.count == optimizer->tensor_count && !optimizer->has_callers_state) return;
     for (size_t i = 0; i < optimizer->tensor_count; i++) {
         tensor_record *tensor = &optimizer->tensors[i];
@@ -80,16 +84,16 @@ void gradstep_step_counts_add_step(gradstep_optimizer *optimizer) {
     optimizer->is_mid_step = false;
 }
 
-void gradstep_step_counts_leave_configs(gradstep_optimizer *optimizer) {
-    forget_calls(optimizer);
-    if (optimizer->has_last_rates || gradstep_step_counts_of_run(optimizer) == 0) return;
+void gradstep_step_counts_keep_last_rates(gradstep_optimizer *optimizer) {
+    uint64_t steps = gradstep_step_counts_of_run(optimizer);
+    if (steps == optimizer->last_rates_step) return;
     for (size_t group = 0; group < optimizer->group_count; group++)
         optimizer->last_rates[group] = gradstep_step_counts_last_rate(optimizer, group);
-    optimizer->has_last_rates = true;
+    optimizer->last_rates_step = steps;
 }
 
 double gradstep_step_counts_last_rate(const gradstep_optimizer *optimizer, size_t group) {
-    if (optimizer->has_last_rates) return optimizer->last_rates[group];
     uint64_t steps = gradstep_step_counts_of_run(optimizer);
+    if (steps > 0 && steps == optimizer->last_rates_step) return optimizer->last_rates[group];
     return gradstep_config_lr(&optimizer->groups[group], steps ? steps : 1);
 }

@@ -12,6 +12,7 @@ void gradstep_step_counts_take(gradstep_optimizer *optimizer, size_t tensor,
 
 /* Updates the counts in a state that the caller owns. */
 void gradstep_step_counts_tell_caller(const gradstep_optimizer *optimizer, size_t tensor);
+void gradstep_step_counts_tell_callers(const gradstep_optimizer *optimizer);
 
 /* Sets the optimizer's count from its tensors'. Fails if those that have taken steps disagree. */
 gradstep_status gradstep_step_counts_settle(gradstep_optimizer *optimizer);
@@ -23,8 +24,8 @@ uint64_t gradstep_step_counts_of_run(const gradstep_optimizer *optimizer);
 void gradstep_step_counts_add_part(gradstep_optimizer *optimizer);
 void gradstep_step_counts_add_step(gradstep_optimizer *optimizer);
 
-/* Call this before any config changes. It keeps the last step's rates, and drops kept calls. */
-void gradstep_step_counts_leave_configs(gradstep_optimizer *optimizer);
+/* Call this before any config changes. */
+void gradstep_step_counts_keep_last_rates(gradstep_optimizer *optimizer);
 
 /* The rate of the last step; before any, of the first. */
 double gradstep_step_counts_last_rate(const gradstep_optimizer *optimizer, size_t group);

@@ -75,9 +75,16 @@ static gradstep_status set_team(gradstep_optimizer *optimizer, uint32_t team) {
     return GRADSTEP_OK;
 }
 
-gradstep_status gradstep_thread_count_limit(gradstep_optimizer *optimizer, uint32_t threads) {
+static uint32_t team_for(gradstep_optimizer *optimizer, uint32_t threads) {
     /* Small optimizers start no threads, and are spared the look at the container's quota. */
-    uint32_t team = size_of(optimizer->all.work) > SMALLEST_SHARE ? gradstep_team_size(threads) : 1;
+    if (size_of(optimizer->all.work) <= SMALLEST_SHARE) return 1;
+    if (threads > 0) return gradstep_team_size(threads);
+    if (optimizer->default_team == 0) optimizer->default_team = gradstep_team_size(0);
+    return optimizer->default_team;
+}
+
+gradstep_status gradstep_thread_count_limit(gradstep_optimizer *optimizer, uint32_t threads) {
+    uint32_t team = team_for(optimizer, threads);
     gradstep_status status = team == optimizer->team ? GRADSTEP_OK : set_team(optimizer, team);
     if (status == GRADSTEP_OK) gradstep_thread_count_apply(optimizer);
     return status;

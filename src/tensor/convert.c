@@ -6,7 +6,8 @@ static gradstep_status check_array(span array, gradstep_format format, size_t co
     if (format < GRADSTEP_FORMAT_F32 || format > GRADSTEP_FORMAT_F16)
         return INVALID("the format of %s is none of f32, bf16 and f16", array.name);
     if (gradstep_span_check(array, format, count) == GRADSTEP_OK) return GRADSTEP_OK;
-    return INVALID("%s is NULL, not aligned for its format, or shorter than the count", array.name);
+    return INVALID("%s is NULL, is not aligned for its format, or overflows the address space",
+                   array.name);
 }
 
 gradstep_status gradstep_convert(void *to, gradstep_format to_format, const void *from,

@@ -18,8 +18,8 @@ typedef struct {
     uint64_t tensor, optimizer;
 } step_number;
 
-/* `clip` is the factor that clipping applies, or 1. The loop's form is the fastest for a thread
- * that steps `share` parameters in all. Needs float_mode_enter to be in force. */
+/* `clip` is the factor that clipping applies, or 1. `form` serves where the config names no
+ * loop. Needs float_mode_enter to be in force. */
 void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
                            const gradstep_config *config, step_number step, double clip,
                            gradstep_loop form);

@@ -6,11 +6,6 @@
 
 #include <string.h>
 
-static size_t array_bytes(const gradstep_config *config, const gradstep_state *state,
-                          state_array array) {
-    return format_bytes(array_format(config, state->format, array), state->count);
-}
-
 gradstep_status gradstep_state_init(gradstep_state *state, const gradstep_config *config,
                                     size_t count) {
     if (!state) return IS_NULL(state);
@@ -18,10 +13,10 @@ gradstep_status gradstep_state_init(gradstep_state *state, const gradstep_config
     if (status != GRADSTEP_OK) return status;
     if (count > MAX_PARAMETERS) return INVALID("a count of %zu overflows", count);
     *state = (gradstep_state){.rule = config->rule, .format = config->state, .count = count};
-    state->m_bytes = array_bytes(config, state, ARRAY_M);
-    state->v_bytes = array_bytes(config, state, ARRAY_V);
-    state->average_bytes = array_bytes(config, state, ARRAY_AVERAGE);
-    state->remainder_bytes = array_bytes(config, state, ARRAY_REMAINDER);
+    state->m_bytes = array_bytes(config, state->format, ARRAY_M, state->count);
+    state->v_bytes = array_bytes(config, state->format, ARRAY_V, state->count);
+    state->average_bytes = array_bytes(config, state->format, ARRAY_AVERAGE, state->count);
+    state->remainder_bytes = array_bytes(config, state->format, ARRAY_REMAINDER, state->count);
     return GRADSTEP_OK;
 }
 
@@ -56,7 +51,7 @@ gradstep_status gradstep_state_attach(const gradstep_state *state, const gradste
                                         state->remainder_bytes};
     span spans[STATE_ARRAYS + BUFFER_KINDS];
     for (state_array array = 0; array < STATE_ARRAYS && status == GRADSTEP_OK; array++) {
-        size_t needed = array_bytes(config, state, array);
+        size_t needed = array_bytes(config, state->format, array, state->count);
         if (given[array] != needed)
             return INVALID("tensor %zu: the state's %s has %zu bytes, and this config needs %zu",
                            index, array_name(array), given[array], needed);

@@ -26,6 +26,11 @@ static inline gradstep_format array_format(const gradstep_config *config, gradst
                                                                         : GRADSTEP_FORMAT_NONE;
 }
 
+static inline size_t array_bytes(const gradstep_config *config, gradstep_format moments,
+                                 state_array array, size_t count) {
+    return format_bytes(array_format(config, moments, array), count);
+}
+
 static inline void *array_of(const piece *tensor, state_array array) {
     void *arrays[STATE_ARRAYS] = {tensor->m, tensor->v, tensor->average, tensor->remainder};
     return arrays[array];

@@ -103,8 +103,7 @@ TEST(what_the_buffers_follow_cannot_change) {
     ASSERT_INVALID(gradstep_change(m->optimizer, configs, 2, NULL, 0), "clip_norm");
     ASSERT_INVALID(gradstep_change(m->optimizer, configs, 1, NULL, 0), "too few");
     ASSERT_INVALID(gradstep_change(m->optimizer, NULL, 0, m->tensors, 1), "too few");
-    ASSERT_INVALID(gradstep_change(m->optimizer, NULL, 2, NULL, 0), "NULL");
-    ASSERT_INVALID(gradstep_change(m->optimizer, NULL, 0, NULL, 2), "NULL");
+    ASSERT_OK(gradstep_change(m->optimizer, NULL, 7, NULL, 7));
     ASSERT_INVALID(gradstep_change(NULL, NULL, 0, NULL, 0), "NULL");
 
     const gradstep_tensor first = m->tensors[0];
@@ -275,6 +274,33 @@ TEST(passing_the_same_states_again_costs_nothing_and_edited_ones_are_taken) {
     close_with_states(m);
 }
 
+TEST(an_added_fresh_state_joins_the_schedule_and_leaves_the_last_rate) {
+    gradstep_config config = config_from("adam:lr=1,warmup_steps=4"), now;
+    model *m = model_open(&config, (size_t[]){70, 70}, 2);
+    start_with_first(m);
+    model_rest(m, 0, true);
+    model_run(m, 1, 2);
+    ASSERT_OK(gradstep_set_lr(m->optimizer, 0, 8));
+    ASSERT_OK(gradstep_get_config(m->optimizer, 0, &now));
+    ASSERT_EXACTLY(now.lr, 8);
+    gradstep_state state = state_allocate(&config, 70);
+    m->tensors[1].state = &state;
+    ASSERT_OK(change_tensors(m));
+    assert_int_equal(state.optimizer_steps, 2);
+    ASSERT_EXACTLY(model_info(m).lr, 0.5);
+
+    /* Once reset, it is told the schedule again before any part of a step. */
+    model_run(m, 3, 3);
+    gradstep_state fresh = state_allocate(&config, 70);
+    ASSERT_OK(gradstep_import(m->optimizer, 1, &fresh));
+    ASSERT_OK(gradstep_step_part(m->optimizer, &(size_t){0}, 1));
+    assert_int_equal(state.optimizer_steps, 3);
+    ASSERT_OK(change_tensors(m));
+    state_free(&fresh);
+    state_free(&state);
+    model_close(m);
+}
+
 TEST(a_callers_state_that_cannot_be_stepped_is_refused) {
     gradstep_config config = config_from("adam"), compact = config_from("adam:state=bf16");
     gradstep_state states[2];
@@ -303,6 +329,7 @@ int run_change(void) {
         cmocka_unit_test(a_change_that_runs_out_of_memory_loses_and_leaks_nothing),
         cmocka_unit_test(the_callers_state_is_stepped_in_place_on_threads_with_the_same_bits),
         cmocka_unit_test(passing_the_same_states_again_costs_nothing_and_edited_ones_are_taken),
+        cmocka_unit_test(an_added_fresh_state_joins_the_schedule_and_leaves_the_last_rate),
         cmocka_unit_test(a_callers_state_that_cannot_be_stepped_is_refused),
     };
     return cmocka_run_group_tests(change, NULL, NULL);

@@ -50,9 +50,10 @@ TEST(a_part_updates_its_tensors_at_once_and_reports_their_bad_gradients) {
     assert_int_equal(gradstep_step_part(m->optimizer, (size_t[]){2, 0}, 2), GRADSTEP_NONFINITE);
     for (size_t i = 0; i < 3; i++) ASSERT_EXACTLY(model_weight(m, i, 0), i == 1 ? 0 : -1);
     assert_int_equal(model_info(m).steps, 0);
-    ASSERT_OK(gradstep_step(m->optimizer));
+    assert_int_equal(gradstep_step(m->optimizer), GRADSTEP_NONFINITE);
     for (size_t i = 0; i < 3; i++) ASSERT_EXACTLY(model_weight(m, i, 0), -1);
     assert_int_equal(model_info(m).steps, 1);
+    model_run(m, 1, 1);
     model_close(m);
 }
 

@@ -217,6 +217,10 @@ TEST(own_defaults_fill_only_the_keys_that_a_spec_leaves_out_and_uses) {
         ASSERT_OK(gradstep_config_parse_with(&config, rows[i][0], "lr=0.5, decay_steps=9"));
         assert_string_equal(spec_of(&config), rows[i][1]);
     }
+    ASSERT_OK(gradstep_config_parse_with(&config, "sgd", "master=split,weights=bf16"));
+    assert_int_equal(config.master, GRADSTEP_MASTER_SPLIT);
+    ASSERT_OK(gradstep_config_parse_with(&config, "ema", "decay_steps=5,schedule=cosine"));
+    assert_string_equal(spec_of(&config), "ema");
     ASSERT_INVALID(gradstep_config_parse_with(&config, "sgd", "rate=1"), "unknown key");
     ASSERT_INVALID(gradstep_config_parse_with(&config, "sgd", "lr=-1"), "lr");
     ASSERT_INVALID(gradstep_config_parse_with(&config, "sgd", NULL), "NULL");

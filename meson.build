@@ -1,7 +1,7 @@
 project(
   'gradstep',
   'c',
-  version: '1.0.0',
+  version: '1.1.0',
   meson_version: '>=1.0',
   default_options: ['buildtype=release', 'c_std=c11', 'cpp_std=c++17', 'warning_level=3'],
 )

@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
 # Usage: scripts/estimate.sh
-# Estimates, with llvm-mca, the cycles a parameter that each form of the main loops takes on CPUs
-# that are not at hand. These are a model's figures for data in L1, not measurements. The gain is
-# the best form's speed over that of the best form with a plain root. Runs on an x86-64 host.
+# Estimates the speed of the main loops on CPUs that are not at hand, with llvm-mca. Needs x86-64.
+# The figures are cycles for one parameter, with the data in L1. They come from a model of each CPU.
+# Each loop has several forms. x4, x2 and x1 take that many vectors at a time. r1 to r4 take four,
+# and move that many of their square roots from the divider to the multiply-add units.
+# The gain is the speed of the best form over that of the best of x4, x2 and x1.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scripts/figures.sh [NAME...]
-# Redraws docs/figures/NAME.svg, or all those pictures, by running the commands that the docs show
-# beside them. The training studies take a few minutes.
+# Redraws docs/figures/NAME.svg, by running the command that the docs show beside it.
+# Without a name it redraws all such pictures, which takes a few minutes.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: scripts/fuzz.sh [SECONDS [TARGET...]]
-# Runs libFuzzer under AddressSanitizer and UndefinedBehaviorSanitizer on each parser (csv, idx,
-# results, safetensors, shapes, sheet, spec) for that long, 60 by default. An input that fails lands
-# in tests/fuzz/corpus, where the ordinary tests replay it.
+# Runs libFuzzer on each target for that many seconds (default: 60), under AddressSanitizer and
+# UndefinedBehaviorSanitizer. The targets are the parsers: csv, idx, results, safetensors, shapes,
+# sheet and spec. An input that fails is saved in tests/fuzz/corpus, where the tests replay it.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"

@@ -90,7 +90,7 @@ formula_for() {
     libcmocka-dev) echo cmocka ;;
     libopenblas-openmp-dev) echo openblas ;;
     sed) echo gnu-sed ;;
-    *) fail "this job needs Debian's $1, and doesn't run on macOS" ;;
+    *) fail "this script needs Debian's $1, and doesn't run on macOS" ;;
     esac
 }
 
@@ -123,7 +123,7 @@ install_packages() {
     if command -v apt-get >/dev/null; then
         install_with_apt "$@"
     else
-        echo "This system has no apt. The job needs its equivalents of: $*" >&2
+        echo "This system has no apt. It needs its equivalents of these Debian packages: $*" >&2
     fi
 }
 

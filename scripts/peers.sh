@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Usage: scripts/peers.sh [--prefix FOLDER] [--build-only | --only] [ARGUMENT...]
-# Installs libtorch and ggml from conda-forge, builds the plugins of bench/peers, and races them
-# against gradstep into a new file in results/races/. Further arguments go to gradstep-bench.
+# Times gradstep against its peers: libtorch, ggml, and plain C that the compiler vectorizes.
+# It installs the first two from conda-forge, and builds the plugins in bench/peers. Then it runs
+# the race, a fixed list of rules and sizes, and writes a new CSV in results/races/.
+# Further arguments go to gradstep-bench.
 #   --prefix FOLDER  where the peers are, or are to be installed (default: build-peers/prefix)
 #   --build-only     stop before the race
-#   --only           instead of the race's cases, those that the arguments choose, as in:
+#   --only           time only what the arguments choose, in place of the race, as in:
 #                    scripts/peers.sh --only --rule lion --size 1M
 
 # shellcheck source=scripts/common.sh

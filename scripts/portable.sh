@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: scripts/portable.sh [macos] [musl]
-# Compiles every source for macOS on Apple silicon and for Arm Linux with musl, with conda-forge's zig.
-# For macOS it also links the library and its tests. Other projects' libraries are there as Debian's
-# headers only, so nothing that this builds can run.
+# Checks that every source compiles for macOS on Apple silicon, and for Arm Linux with musl.
+# For macOS it also links the library and its tests. The compiler is zig, from conda-forge.
+# Nothing that this builds can run, since it has only the headers of the other libraries.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"

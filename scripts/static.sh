@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Usage: scripts/static.sh [aarch64]
-# Builds a static gradstep-bench for this host, or for 64-bit Arm, to copy to a Linux machine that
-# has no compiler. It has neither MPI nor plugins. Needs Debian or Ubuntu.
+# Builds gradstep-bench as one static file, to copy to a Linux machine that has no compiler.
+# It is for this host's architecture, or with aarch64 for 64-bit Arm. It has neither MPI nor plugins.
+# This script needs Debian or Ubuntu.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"

@@ -112,7 +112,7 @@ static void time_model(const char *name) {
     }
     printf("%s, %zu tensors\n", name, run.count);
     for (size_t way = 0; way < WAYS; way++)
-        printf("  %-28s %9.1f us %5.2f x the step's time\n", ways[way].name,
+        printf("  %-28s %9.1f us %5.2f x the time of gradstep_step\n", ways[way].name,
                1e6 * statistics_median(seconds[way], ROUNDS).value,
                statistics_median(ratios[way], ROUNDS).value);
     close_loop(&run);

@@ -24,8 +24,8 @@ void contest_retire(const contest *in, bench_case *one, case_status status, cons
     contest_name_case(in, one, name);
     if (status == CASE_DECLINED)
         one->reason = cli_copy(reason);
-    else if (ranks_index() == 0)
-        cli_error("%s failed, and gets no timing: %s", name, reason);
+    else
+        RANKS_TELL("%s failed, and gets no timing: %s", name, reason);
 }
 
 short_text contest_name_workload(const contest *in, const char *label) {

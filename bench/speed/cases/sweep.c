@@ -38,9 +38,6 @@ typedef struct {
     bool is_refused;
 } builder;
 
-/* The ranks reach each conclusion together, so one of them speaks. */
-#define TELL(...) (ranks_index() == 0 ? cli_error(__VA_ARGS__) : (void)0)
-
 static void add_default(sweep *all, workload added) {
     all->defaults = cli_reallocate(all->defaults, all->default_count + 1, sizeof added);
     all->defaults[all->default_count++] = added;
@@ -136,7 +133,7 @@ static bool fits(builder *b, contest *in) {
     if (!ranks_any(!has_room)) return true;
     if (b->asked->workload_count == 0) {
         if (b->left_out != in->workload)
-            TELL("leaving out what doesn't fit in memory at %s", in->workload->label);
+            RANKS_TELL("leaving out the cases at %s that don't fit in memory", in->workload->label);
         b->left_out = in->workload;
         return false;
     }
@@ -145,7 +142,7 @@ static bool fits(builder *b, contest *in) {
     if (!has_room)
         cli_error("%s at %s needs %s of memory%s, and %s %s: choose a smaller size", in->spec,
                   in->workload->label, text_bytes(needed).text, rank,
-                  needed > usable ? "the most it can have is" : "the system refuses, with",
+                  needed > usable ? "the most it can have is" : "the system refuses that under",
                   needed > usable ? text_bytes(usable).text : "a limit such as ulimit -v");
     b->is_refused = true;
     return false;
@@ -238,13 +235,14 @@ static void warn_of_crowding(const sweep *all, const machine *host) {
         if (in->threads > most) most = in->threads;
     if (most > host->cpus_in_rank ||
         host->host_ranks > (unsigned)hwloc_bitmap_weight(host->host_cpus))
-        TELL("warning: there are more threads than CPUs, so some times will include waits for one");
+        RANKS_TELL(
+            "warning: there are more threads than CPUs, so threads will wait for each other");
 }
 
 bool sweep_make(sweep *all, const options *asked, const machine *host) {
     *all = (sweep){0};
     if (!ranks_asked_alike(asked)) {
-        TELL("the ranks differ in their options or their files of shapes");
+        RANKS_TELL("the ranks differ in their options, or in the model files that they read");
         return false;
     }
     builder b = {.all = all, .asked = asked, .host = host};
@@ -258,8 +256,9 @@ bool sweep_make(sweep *all, const options *asked, const machine *host) {
     for (size_t i = 0; i < asked->workload_count; i++) add_thread_counts(&b, &asked->workloads[i]);
     if (b.is_refused) return false;
     if (all->count == 0)
-        TELL("there is no case to run%s",
-             asked->has_filter ? ": --benchmark_filter matches none of the names in --list" : "");
+        RANKS_TELL("there is no case to run%s",
+                   asked->has_filter ? ": --benchmark_filter matches none of the names in --list"
+                                     : "");
     warn_of_crowding(all, host);
     return all->count > 0;
 }

@@ -40,7 +40,7 @@ static void print_caches(const machine *host, FILE *out) {
         if (all.bytes[level])
             fprintf(out, "L%d %s, ", level + 1, text_bytes((double)all.bytes[level]).text);
     bool has_any = all.bytes[0] || all.bytes[1] || all.bytes[2];
-    fputs(has_any ? "in total\n" : "none that the system shows, so every level reads DRAM\n", out);
+    fputs(has_any ? "over all these cores\n" : "none that the system shows\n", out);
 }
 
 static void print_memory(const machine *host, FILE *out) {
@@ -60,11 +60,15 @@ static void print_variants(FILE *out) {
          variant++)
         if (gradstep_variant_available(variant))
             fprintf(out, " %s", gradstep_variant_name(variant));
-    fputc('\n', out);
+    fputs(" (the instruction sets that gradstep can use here)\n", out);
 }
 
 static void print_pinning(const machine *host, FILE *out) {
-    fprintf(out, "Pinning   %s", pin_names[host->pin]);
+    static const char *const meanings[] = {[PIN_PACKED] =
+                                               "threads fill one L3 cache before the next",
+                                           [PIN_SPREAD] = "threads use all L3 caches evenly",
+                                           [PIN_NONE] = "the system places the threads"};
+    fprintf(out, "Pinning   %s (%s)", pin_names[host->pin], meanings[host->pin]);
     const int listed = 16, own = hwloc_bitmap_weight(host->own_cpus);
     for (int i = 0; host->pin != PIN_NONE && i < own && i < listed; i++)
         fprintf(out, "%s %u", i == 0 ? ", to CPUs" : "", host->order[i]);

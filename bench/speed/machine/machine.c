@@ -106,7 +106,7 @@ static bool confine_to_own_cpus(machine *host, core_kind kind) {
         return false;
     }
     if (host->pin != PIN_NONE)
-        cli_error("warning: threads can't be pinned here (%s), so the rows say pin=none",
+        cli_error("warning: threads can't be pinned here (%s), so the results say pin=none",
                   strerror(errno));
     host->pin = PIN_NONE;
     return true;

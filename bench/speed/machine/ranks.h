@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "cli.h"
+
 uint32_t ranks_index(void);
 uint32_t ranks_count(void);
 
@@ -38,5 +40,8 @@ void ranks_add(uint64_t *sums, size_t count);
 double ranks_sum(double value);
 double ranks_max(double value);
 bool ranks_any(bool value);
+
+/* cli_error, for what all ranks conclude together: only the first one says it. */
+#define RANKS_TELL(...) (ranks_index() == 0 ? cli_error(__VA_ARGS__) : (void)0)
 
 #endif

@@ -154,8 +154,8 @@ static short_text excess(tally own, bounds allowed, const char *array) {
     bounds limit = {allowed.rms + luck, allowed.bias + luck};
     double worst_limit = 12 * allowed.rms;
     if (rms <= limit.rms && bias <= limit.bias && worst <= worst_limit) return (short_text){""};
-    return text_format("its %s from float64: RMS error %.2g (%.2g allowed), bias %.2g (%.2g), "
-                       "worst element %.2g (%.2g)",
+    return text_format("its %s from the float64 reference: RMS error %.2g (%.2g allowed), "
+                       "bias %.2g (%.2g allowed), worst element %.2g (%.2g allowed)",
                        array, rms, limit.rms, bias, limit.bias, worst, worst_limit);
 }
 
@@ -174,7 +174,7 @@ static short_text find_fault(const script *test, const runner *own, const shared
     if (!*fault.text) fault = excess(found.average, test->allowed, "average differs");
     if (*fault.text) return fault;
     if (ranks_any(found.has_wrong_copy))
-        return text_format("its copy is not the weights rounded to nearest");
+        return text_format("its 16-bit copy is not the weights rounded to nearest");
     return text_format("%s", ranks_any(found.has_left_grads) ? "it doesn't leave the gradients zero"
                                                              : "");
 }

@@ -41,8 +41,9 @@ static void compare_checksums(const sweep *all, const contest *last) {
             if (one->who.kind != CONTENDER_VARIANT || one->status != CASE_RUNNING) continue;
             if (!first) first = one;
             if (one->checksum != first->checksum)
-                contest_retire(in, one, CASE_FAILED,
-                               "its bits differ from an earlier variant's or team's");
+                contest_retire(
+                    in, one, CASE_FAILED,
+                    "its weights differ from those of an earlier variant or thread count");
         }
     }
 }
@@ -77,7 +78,7 @@ static bool run_contests(const pass_state *pass, size_t first) {
         if (!rounds_run(in, pass->rounds, pass->asked, pass->host, should_stop)) return false;
         if (pass->number == 0) compare_checksums(pass->all, in);
         if (should_stop()) {
-            if (ranks_index() == 0) cli_error("interrupted: keeping the repetitions so far");
+            RANKS_TELL("interrupted: keeping the repetitions so far");
             return false;
         }
     }

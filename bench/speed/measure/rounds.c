@@ -197,8 +197,8 @@ bool rounds_run(contest *in, uint32_t rounds, const options *asked, const machin
     bool has_memory = set_up(&at);
     for (uint32_t round = 0; round < rounds && has_memory; round++)
         has_memory = run_round(&at, should_stop);
-    if (!has_memory && ranks_index() == 0)
-        cli_error("out of memory for %s at %s, so the run ends", in->spec, in->workload->label);
+    if (!has_memory)
+        RANKS_TELL("out of memory for %s at %s, so the run ends", in->spec, in->workload->label);
 
     close_buffers(&at);
     evictor_close(&at.bed.other_data);

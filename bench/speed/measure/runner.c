@@ -73,7 +73,8 @@ void runner_stop(runner *own) {
 }
 
 const char *runner_error(const runner *own) {
-    if (cannot_share_norm(own)) return "a plugin has no way to share the norm among ranks";
+    if (cannot_share_norm(own))
+        return "a plugin has no way to add up the gradients' norm over the ranks";
     const char *reason = own->who.calls->last_error ? own->who.calls->last_error() : NULL;
     return reason && *reason ? reason : "no reason given";
 }

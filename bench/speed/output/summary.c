@@ -6,6 +6,17 @@
 
 enum { MOST_LINES = 64 }; /* beyond these, a sweep shows two of each rule's sizes */
 
+static const char legend[] =
+    "Each line is a tensor of that many parameters, or a model. Its level is where its data lies.\n"
+    "Under each variant or plugin stand the nanoseconds that it takes for one parameter.\n"
+    "Beside them is its speed as a share of the tightest of the hardware's four limits:\n"
+    "  mem  memory: the speed of a loop that only reads and writes the same bytes\n"
+    "  div  divider: how fast the cores can divide and take square roots\n"
+    "  ari  arithmetic: how fast the cores can multiply, and store the results\n"
+    "  ove  overhead: the time to start the threads and to visit each tensor\n"
+    "The limits are measured too, so a share can be over 100%.\n"
+    "The time of one step, and the columns after it, are for the best variant.\n";
+
 typedef struct {
     row_span rows;
     const char *best_variant;
@@ -16,7 +27,7 @@ typedef struct {
 
 static void add_head(table *grid, const summary *view, uint64_t threads) {
     TABLE_ROW(grid, ROW_HEAD, text_count(threads, "thread").text, "level");
-    for (size_t i = 0; i < view->column_count; i++) TABLE_ADD(grid, view->columns[i], "");
+    for (size_t i = 0; i < view->column_count; i++) TABLE_ADD(grid, view->columns[i], "of limit");
     TABLE_ADD(grid, "step", "GHz", "GB/s");
     for (size_t i = 0; i < view->rival_count; i++)
         TABLE_ADD(grid, text_format("vs %s", view->rivals[i]).text);
@@ -112,25 +123,25 @@ void summary_print(FILE *out, const result_set *rows, const sweep *all) {
         if (is_rival && strcmp(row->variant, view.best_variant) != 0)
             view.rival_count = text_set_add(view.rivals, view.rival_count, row->variant);
     }
-    fputc('\n', out);
-    if (rows->count)
-        terminal_wrap(
-            out, "",
-            "Each contender has its nanoseconds a parameter, and its speed as a share of the limit "
-            "that bounds it: mem(ory), the div(ider), ari(thmetic) or ove(rhead). The columns "
-            "after them are for the best variant.");
     for (uint64_t threads = 0; (threads = next_threads(view.rows, threads));)
         print_table(out, &view, threads);
 
     fputc('\n', out);
-    print_cases_without_rows(out, all);
+    if (rows->count) fputs(legend, out);
     if (view.noisy_cells)
-        fprintf(out, "≈ noisy: uncertain by more than %d%%, or other programs took its CPUs\n",
+        fprintf(out,
+                "≈ marks a noisy time: it is uncertain by over %d%%, or other programs took its "
+                "CPUs.\n",
                 NOISY_PERCENT);
     if (view.noisy_cells > view.cells / 2)
-        fputs("  Most are: is this machine busy, or shared with others?\n", out);
-    if (view.has_stand_in) fputs("* over its f32 step, since it declines these formats\n", out);
-    if (view.is_abridged) fputs("These are two sizes of each rule; the CSV has them all.\n", out);
+        fputs("  Most times are noisy. Is this machine busy, or shared with others?\n", out);
+    if (view.has_stand_in)
+        fputs("* The plugin lacks these number formats, so this compares with its step in f32.\n",
+              out);
+    if (view.is_abridged)
+        fputs("The table shows two sizes for each rule. The CSV has them all.\n", out);
+    if (rows->count) fputc('\n', out);
+    print_cases_without_rows(out, all);
     short_text scores = scores_sentence(view.rows, view.best_variant);
     if (*scores.text) terminal_wrap(out, "", scores.text);
     span_free(view.rows);

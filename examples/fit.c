@@ -37,9 +37,9 @@ static float forward_and_backward(void) {
             prediction += weights[i] * x[i];
         }
         float error = prediction - target;
-        loss += error * error / BATCH;
-        bias_grad += 2 * error / BATCH;
-        for (int i = 0; i < FEATURES; i++) weight_grads[i] += 2 * error * x[i] / BATCH;
+        loss += error * error / (float)BATCH;
+        bias_grad += 2 * error / (float)BATCH;
+        for (int i = 0; i < FEATURES; i++) weight_grads[i] += 2 * error * x[i] / (float)BATCH;
     }
     return loss;
 }

@@ -21,7 +21,7 @@ traffic traffic_of(const gradstep_config *config) {
         .measures_norm = config->clip_norm != 0 || config->skip_nonfinite,
     };
     for (stream_kind array = 0; array < STREAMS; array++) {
-        double bytes = (double)flow.block_bytes[array] / GRADSTEP_BLOCK;
+        double bytes = (double)flow.block_bytes[array] / (double)GRADSTEP_BLOCK;
         int passes = array == STREAM_COPY ? 1 : 2;
         if (array == STREAM_GRADS) passes = 1 + flow.measures_norm + config->zero_grads;
         flow.moved_bytes += passes * bytes;

@@ -5,7 +5,8 @@
 
 bool figures_is_noisy(const result_row *row) {
     double doubt = fmax(row->ns_high - row->ns_per_param, row->ns_per_param - row->ns_low);
-    return 100 * doubt > NOISY_PERCENT * row->ns_per_param || 3 * row->preempted > row->repetitions;
+    return 100 * doubt > (double)NOISY_PERCENT * row->ns_per_param ||
+           3 * row->preempted > row->repetitions;
 }
 
 void timing_add(timing *time, const result_row *row) {
@@ -42,7 +43,7 @@ estimate timing_ratio(timing other, timing base) {
 
 bool ratio_is_tie(estimate ratio) {
     return (ratio.low <= 1 && ratio.high >= 1) ||
-           fmax(ratio.value, 1 / ratio.value) <= 1 + TIE_PERCENT / 100.0;
+           fmax(ratio.value, 1 / ratio.value) <= 1 + (double)TIE_PERCENT / 100.0;
 }
 
 short_text ratio_text(estimate ratio) {
@@ -156,7 +157,7 @@ const char *figures_best_variant(row_span rows) {
             has_run = true;
             if (*best) mean_add(&lead, figures_over_variant(rows, one.begin, best).speedup.value);
         }
-        if (*best ? mean_value(lead) > 1 + TIE_PERCENT / 100.0 : has_run) best = name;
+        if (*best ? mean_value(lead) > 1 + (double)TIE_PERCENT / 100.0 : has_run) best = name;
     }
     return best;
 }

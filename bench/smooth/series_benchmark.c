@@ -20,7 +20,7 @@ static double fastest_ns_per_sample(gradstep_start start, const double *samples,
             cli_exit(CLI_FAILED, "%s", gradstep_last_error());
         fastest = fmin(fastest, progress_clock_seconds() - began);
     }
-    return fastest * 1e9 / SAMPLES;
+    return fastest * 1e9 / (double)SAMPLES;
 }
 
 int main(void) {

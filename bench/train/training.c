@@ -67,7 +67,8 @@ static double take_steps(trainer *run, size_t first, size_t end) {
         if (run->setup->keeps_batch_losses) keep_loss(run, loss);
         if (!isfinite(loss) || !parameters_step(&run->model)) return NAN;
         threading_end_step(&run->threads);
-        run->recent_loss += fmin(1, (double)count / RECENT_EXAMPLES) * (loss - run->recent_loss);
+        run->recent_loss +=
+            fmin(1, (double)count / (double)RECENT_EXAMPLES) * (loss - run->recent_loss);
         run->worst_recent_loss = fmax(run->worst_recent_loss, run->recent_loss);
         total += loss * (double)count;
         run->result.steps++;

@@ -6,7 +6,7 @@
 
 /* A tensor's buffers, then the arrays of a state that the caller owns, then its mapping. The
  * optimizer's `fixed` holds tensor * KINDS + kind. */
-enum { MAPPING = BUFFER_KINDS + STATE_ARRAYS, KINDS };
+enum { MAPPING = (int)BUFFER_KINDS + (int)STATE_ARRAYS, KINDS };
 
 typedef struct {
     span buffer;

@@ -49,7 +49,8 @@ gradstep_status gradstep_state_attach(const gradstep_state *state, const gradste
 
     const size_t given[STATE_ARRAYS] = {state->m_bytes, state->v_bytes, state->average_bytes,
                                         state->remainder_bytes};
-    span spans[STATE_ARRAYS + BUFFER_KINDS];
+    enum { SPANS = (int)STATE_ARRAYS + (int)BUFFER_KINDS };
+    span spans[SPANS];
     for (state_array array = 0; array < STATE_ARRAYS && status == GRADSTEP_OK; array++) {
         size_t needed = array_bytes(config, state->format, array, state->count);
         if (given[array] != needed)
@@ -61,8 +62,8 @@ gradstep_status gradstep_state_attach(const gradstep_state *state, const gradste
                                          state->count);
     }
     for (buffer_kind kind = 0; kind < BUFFER_KINDS; kind++)
-        spans[STATE_ARRAYS + kind] = gradstep_tensor_span(config, tensor, index, kind);
-    for (size_t a = 0; a < STATE_ARRAYS + BUFFER_KINDS; a++)
+        spans[(size_t)STATE_ARRAYS + kind] = gradstep_tensor_span(config, tensor, index, kind);
+    for (size_t a = 0; a < SPANS; a++)
         for (size_t b = 0; b < a && status == GRADSTEP_OK; b++)
             status = span_check_apart(spans[b], spans[a]);
     return status;

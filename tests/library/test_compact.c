@@ -236,7 +236,7 @@ TEST(rounding_is_unbiased) {
             for (rounded_array array = 0; array < ARRAYS; array++) {
                 double down = 0;
                 for (size_t i = 0; i < NOISE_COUNT; i++) down += !r->up[array][i];
-                ASSERT_NEAR(down / NOISE_COUNT, shares[s], coin_tolerance(NOISE_COUNT));
+                ASSERT_NEAR(down / (double)NOISE_COUNT, shares[s], coin_tolerance(NOISE_COUNT));
             }
             free(r);
         }

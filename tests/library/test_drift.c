@@ -12,7 +12,8 @@ static double error_of_average(const char *spec, averaged_array array, double no
     random_stream random = random_start(0, 0);
     for (uint64_t t = 1; t <= STEPS; t++) {
         for (size_t i = 0; i < COUNT; i++) {
-            float sample = (float)((1 + (double)i / COUNT) * (1 + noise * random_bell(&random)));
+            float sample =
+                (float)((1 + (double)i / (double)COUNT) * (1 + noise * random_bell(&random)));
             model_set_grad(m, 0, i, sample);
             reference_update(m->configs, &(reference_step){t, m->configs->lr, 1}, sample, &x[i]);
         }
@@ -27,7 +28,7 @@ static double error_of_average(const char *spec, averaged_array array, double no
     }
     state_free(&state);
     model_close(m);
-    return sqrt(squares / COUNT);
+    return sqrt(squares / (double)COUNT);
 }
 
 /* One unbiased rounding a step leaves about 2e-6. */

@@ -47,7 +47,7 @@ TEST(the_state_has_its_documented_size) {
         model *m = model_open_flat(rows[i].spec, COUNT);
         gradstep_state state;
         ASSERT_OK(gradstep_state_init(&state, m->configs, COUNT));
-        ASSERT_EXACTLY(model_info(m).state_bytes, rows[i].bytes_a_parameter * COUNT);
+        ASSERT_EXACTLY(model_info(m).state_bytes, rows[i].bytes_a_parameter * (double)COUNT);
         assert_int_equal(state.m_bytes + state.v_bytes + state.average_bytes,
                          model_info(m).state_bytes);
         model_close(m);

@@ -63,8 +63,8 @@ static const result_row *row_in(const machine *on, const result_row *job, regime
 
 static bool suits_better(const result_row *a, const result_row *b, regime where) {
     if (!b || where == IN_DRAM) return !b || a->params >= b->params;
-    return fabs(log((double)a->params / SCORE_PARAMS_IN_CACHE)) <=
-           fabs(log((double)b->params / SCORE_PARAMS_IN_CACHE));
+    return fabs(log((double)a->params / (double)SCORE_PARAMS_IN_CACHE)) <=
+           fabs(log((double)b->params / (double)SCORE_PARAMS_IN_CACHE));
 }
 
 const result_row *headline_own_row(const machine *on, const result_row *like, regime where) {

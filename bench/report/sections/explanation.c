@@ -62,7 +62,8 @@ static uint64_t enough_threads(const catalog *all, const result_row *row) {
     FOR_EACH_ROW(other, job)
         if (is_same_run(other, row)) most = fmax(most, row_traffic_speed(other));
     FOR_EACH_ROW(other, job)
-        if (is_same_run(other, row) && 100 * row_traffic_speed(other) >= ENOUGH_PERCENT * most)
+        if (is_same_run(other, row) &&
+            100 * row_traffic_speed(other) >= (double)ENOUGH_PERCENT * most)
             return other->threads;
     return row->threads;
 }

@@ -29,7 +29,7 @@ static projection project_job(const machine *on, const result_row *job) {
     }
     if (!found.fastest) return found;
     do found.enough = machine_next_threads(on, job, found.enough);
-    while (found.enough->ns_per_param * ENOUGH_PERCENT > 100 * found.fastest->ns_per_param);
+    while (found.enough->ns_per_param * (double)ENOUGH_PERCENT > 100 * found.fastest->ns_per_param);
     return found;
 }
 

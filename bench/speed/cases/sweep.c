@@ -11,7 +11,8 @@
 
 /* Sizes are powers of four, up to the first whose working set is this many last-level caches.
  * Measurements may then extend them. */
-enum { SMALLEST_SIZE = 1024, CACHES_TO_EXCEED = 4 };
+enum { SMALLEST_SIZE = 1024 };
+static const double caches_to_exceed = 4;
 /* No hidden cache comes near this, and each variant's state would take gigabytes. So a sweep has
  * one working set beyond it at most: the smallest that will do, on the best variant. */
 static const double huge_bytes = 4.0 * (1 << 30);
@@ -68,7 +69,7 @@ static bool is_huge(const gradstep_config *spec, uint64_t size) {
 
 static uint64_t last_size(const gradstep_config *spec, reach reached) {
     uint64_t enough = SMALLEST_SIZE, power = SMALLEST_SIZE;
-    while (working_set(spec, enough) < CACHES_TO_EXCEED * (double)reached.last_level_bytes)
+    while (working_set(spec, enough) < caches_to_exceed * (double)reached.last_level_bytes)
         enough = next_dense_size(enough);
     while (power < enough) power *= 4;
     return is_huge(spec, power) ? enough : power;

@@ -28,7 +28,7 @@ static double cost_of(const contest *in, uint32_t rounds, const options *asked) 
     double step = seconds_per_byte * in->flow.moved_bytes * (double)in->workload->params;
     double contenders = 1;
     FOR_EACH_CASE(one, in) contenders += one->who.kind != CONTENDER_CEILING;
-    double steps = rounds + steps_to_set_up + steps_to_check / MOST_PASSES;
+    double steps = rounds + steps_to_set_up + steps_to_check / (double)MOST_PASSES;
     return contenders * (steps * step + 1.5 * rounds * asked->min_seconds);
 }
 

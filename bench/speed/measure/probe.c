@@ -37,7 +37,7 @@ static double measure_ghz(void) {
             __asm__ volatile("" : "+r"(sum));
         }
     }
-    return 1e-9 * ITERATIONS * UNROLL / (progress_clock_seconds() - start);
+    return 1e-9 * (double)ITERATIONS * (double)UNROLL / (progress_clock_seconds() - start);
 }
 
 /* Long enough that reading the clock doesn't show: some tens of microseconds. */
@@ -70,7 +70,7 @@ static double measure_region(uint32_t threads) {
     enum { REGIONS = 8 };
     double start = progress_clock_seconds();
     for (int i = 0; i < REGIONS; i++) team_run(threads, do_nothing, NULL);
-    return threads == 1 ? 0 : (progress_clock_seconds() - start) / REGIONS;
+    return threads == 1 ? 0 : (progress_clock_seconds() - start) / (double)REGIONS;
 }
 
 /* Steps tensors of one parameter each. A few hundred stand for any more. */

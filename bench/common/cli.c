@@ -191,7 +191,7 @@ void cli_print_spec_help(void) {
     fputs("Rules:", stdout);
     for (gradstep_rule rule = 0; gradstep_rule_name(rule); rule++)
         printf("%s %s", rule == 0 ? "" : ",", gradstep_rule_name(rule));
-    puts("\nKeys (a rule with one decay takes beta too):");
+    puts("\nKeys (beta stands for a rule's only beta1 or beta2):");
     for (size_t i = 0; gradstep_option_name(i); i++)
         printf("  %-15s %s\n", gradstep_option_name(i), gradstep_option_help(i));
 }

@@ -146,16 +146,17 @@ TEST(a_refused_change_leaves_configs_and_buffers_as_they_were) {
     model_run(m, 1, 1);
     config.lr = 5;
     float spare[70];
-    void *average = (void *)(uintptr_t)gradstep_get_average(m->optimizer, 0);
+    gradstep_state state;
+    ASSERT_OK(gradstep_get_state(m->optimizer, 0, &state));
     gradstep_tensor bad[4][2];
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         memcpy(bad[i], m->tensors, sizeof bad[i]);
         bad[i][0].grads = spare;
     }
     bad[0][1].grads = m->tensors[0].weights;
-    bad[1][1].grads = average;
+    bad[1][1].grads = state.average;
     bad[2][1].weights = spare;
-    bad[3][1].weights = average;
+    bad[3][1].weights = state.average;
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         ASSERT_INVALID(gradstep_change(m->optimizer, &config, 1, bad[i], 2), "overlap");
         ASSERT_OK(judged_step(m));

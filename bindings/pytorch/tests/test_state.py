@@ -135,6 +135,37 @@ def test_an_average_that_begins_midway_starts_from_the_weights() -> None:
         assert torch.equal(weights(later), weights(model))
 
 
+@pytest.mark.parametrize("when_saved", [False, True])
+def test_a_load_stops_neither_clipping_nor_the_average(when_saved: bool) -> None:
+    param = nn.Parameter(torch.zeros(1))
+    param.grad = torch.full([1], 100.0)
+    first = gradstep_torch.SGD([param], lr=1)
+    second = gradstep_torch.SGD([param], lr=1, clip_norm=2, average=0.5)
+    if when_saved:
+        first, second = second, first
+    second.load_state_dict(first.state_dict())
+    second.step()
+    second.step()
+    with second.averaged_weights():
+        assert param.item() == pytest.approx(-(2 + 2 * 4) / 3)
+
+
+def test_a_run_whose_parameters_take_turns_resumes_bit_for_bit() -> None:
+    def run(resumes: bool) -> Tensor:
+        params = twins(noise(500))
+        optimizer = AdamW(params, state="bf16")
+        for step in range(8):
+            if resumes and step == 5:
+                saved, optimizer = optimizer.state_dict(), AdamW(params, state="bf16")
+                optimizer.load_state_dict(saved)
+            optimizer.zero_grad()
+            params[step % 2].grad = noise(500, seed=step)
+            optimizer.step()
+        return torch.cat(params)
+
+    assert torch.equal(run(True), run(False))
+
+
 def test_load_hooks_see_the_state() -> None:
     param = nn.Parameter(noise(3))
     param.grad = noise(3)

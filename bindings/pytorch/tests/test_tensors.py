@@ -142,7 +142,9 @@ def test_state_is_freed_with_its_optimizer() -> None:
         ("AdamW", "amsgrad", True),
         ("Adam", "capturable", True),
         ("Adam", "betas", (0.9, 1.0)),
+        ("Adam", "betas", (0.9,)),
         ("Adam", "eps", 0),
+        ("Adam", "lr", "1e-3"),
         ("Adam", "lr", math.nan),
         ("SGD", "differentiable", True),
         ("SGD", "momentum", 1),
@@ -226,6 +228,11 @@ def test_parameters_that_share_memory_are_refused() -> None:
         AdamW([first, first]).step()
 
 
+def test_an_unknown_argument_is_refused_by_name() -> None:
+    with pytest.raises(TypeError, match="AdamW has no argument 'clip'"):
+        AdamW([noise(3)], clip=1)  # type: ignore[call-arg]
+
+
 def test_groups_must_agree_on_clip_norm() -> None:
     groups: list[dict[str, Any]] = [{"params": [noise(3)], "clip_norm": 1}, {"params": []}]
     with pytest.raises(ValueError, match="clip_norm"):
@@ -247,6 +254,7 @@ def test_no_averaged_weights_without_an_average() -> None:
         (lambda: AdamW([with_grad(noise(3, 2))], state="int8"), r"int8 .* shape \[2, 3\]"),
         (lambda: torch.optim.Adagrad([with_grad(noise(2, 3))]), "needs .*exp_avg"),
         (lambda: torch.optim.SGD([with_grad(noise(2, 3))], momentum=0.9), "needs .*exp_avg"),
+        (lambda: torch.optim.SGD([with_grad(noise(2, 3))]), "another optimizer's: it has no betas"),
         (lambda: AdamW([with_grad(noise(1)), with_grad(noise(1))]), r"\[1\] parameters"),
     ],
 )

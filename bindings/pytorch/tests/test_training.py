@@ -43,7 +43,7 @@ def test_arguments_and_defaults_are_pytorchs(name: str) -> None:
         arguments = inspect.signature(getattr(module, name)).parameters.values()
         return [(argument.name, argument.kind, argument.default) for argument in arguments]
 
-    assert signature(gradstep_torch)[:-4] == signature(torch.optim)
+    assert signature(gradstep_torch)[:-1] == signature(torch.optim)
 
 
 @pytest.mark.parametrize(
@@ -117,6 +117,18 @@ def test_a_group_added_later_and_a_layer_thawed() -> None:
         train(model, optimizer, range(7, 10))
 
     check_loop(loop)
+
+
+def test_a_lazy_layer_that_gets_its_shape_after_the_optimizer() -> None:
+    results = []
+    for make in (gradstep_torch.AdamW, torch.optim.AdamW):
+        torch.manual_seed(0)
+        layer = nn.LazyLinear(2)
+        optimizer = make(layer.parameters(), lr=0.1)
+        layer(torch.ones(3)).sum().backward()
+        optimizer.step()
+        results.append(weights(layer))
+    torch.testing.assert_close(*results)
 
 
 def test_gradients_kept_and_accumulated() -> None:

@@ -15,30 +15,54 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from ctypes import byref, c_bool, c_double, c_size_t, c_uint32, c_uint64, c_void_p, py_object
+from importlib import import_module
 from itertools import chain, combinations
 from pathlib import Path
-from typing import Any, ClassVar, Literal, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypedDict, TypeVar, cast, overload
 
 import torch
 import torch.distributed as dist
 from torch import Tensor
-from torch.optim.optimizer import (
-    ParamsT,
-    StateDict,
-    _global_optimizer_post_hooks,
-    _global_optimizer_pre_hooks,
-)
+from torch.optim.optimizer import ParamsT, StateDict
+from typing_extensions import Unpack
+
+if TYPE_CHECKING or dist.is_available():
+    from torch.distributed.tensor import DTensor
+else:  # PyTorch can be built without torch.distributed, and then no tensor is a DTensor.
+    DTensor = type("DTensor", (), {"_local_tensor": None})
 
 __all__ = ["SGD", "Adagrad", "Adam", "AdamW", "Lion", "Optimizer", "RMSprop"]
 
 _Group = dict[str, Any]
 _Number = float | Tensor
-_Format = Literal["f32", "bf16", "int8"]
-_Master = Literal["split", "none"]
 _Loss = TypeVar("_Loss")
 _Step = TypeVar("_Step", bound=Callable[..., Any])
 
-# ---- The C library: gradstep.h, and step.c ----
+# ---- What PyTorch doesn't promise to keep ----
+
+
+def _private(owner: object, names: str) -> list[Any]:
+    for name in names.split():
+        if not hasattr(owner, name):
+            raise ImportError(
+                f"gradstep_torch needs PyTorch's {name}, which PyTorch {torch.__version__} lacks: "
+                "update gradstep_torch, or install PyTorch 2.13"
+            )
+    return [getattr(owner, name) for name in names.split()]
+
+
+_sample = torch.optim.SGD([torch.empty(0, device="cpu")])
+_private(_sample, "_optimizer_step_pre_hooks _optimizer_step_post_hooks profile_hook_step")
+_private(_sample.step, "hooked")
+_private(DTensor, "_local_tensor")
+_global_pre_hooks, _global_post_hooks = _private(
+    import_module("torch.optim.optimizer"),
+    "_global_optimizer_pre_hooks _global_optimizer_post_hooks",
+)
+(_is_profiling,) = _private(torch.autograd, "_profiler_enabled")
+(_dlpack_capsule,) = _private(Tensor, "__dlpack_c_exchange_api__")
+
+# ---- The C library: gradstep.h, and step.c. tests/test_interfaces.py holds these to both ----
 
 # It takes its OpenMP runtime from PyTorch, which is loaded by now.
 _c = ctypes.PyDLL(str(Path(__file__).with_name("libgradstep_torch.so")))
@@ -105,7 +129,7 @@ def _find_dlpack_describer() -> Any:
     """dltensor_from_py_object_no_sync, from PyTorch's table of DLPack functions."""
     opener = ctypes.PYFUNCTYPE(c_void_p, py_object, ctypes.c_char_p)
     table = opener(("PyCapsule_GetPointer", ctypes.pythonapi))(
-        Tensor.__dlpack_c_exchange_api__, b"dlpack_exchange_api"
+        _dlpack_capsule, b"dlpack_exchange_api"
     )
     if (major := c_uint32.from_address(table).value) != 1:
         raise ImportError(f"gradstep_torch knows DLPack 1, and this PyTorch has DLPack {major}")
@@ -181,7 +205,7 @@ def _create(
 
 def _local(tensor: Tensor) -> Tensor:
     """A DTensor's shard on this rank, or else the tensor itself."""
-    return getattr(tensor, "_local_tensor", tensor)
+    return tensor._local_tensor if isinstance(tensor, DTensor) else tensor
 
 
 def _check_param(param: Tensor, name: str) -> None:
@@ -196,7 +220,7 @@ def _check_param(param: Tensor, name: str) -> None:
         fault = "is a view whose elements have gaps or overlap: make it contiguous"
     elif weights.numel() and not weights.data_ptr():
         fault = f"is a {type(weights).__name__} with no memory of its own"
-    elif any(place.is_partial() for place in getattr(param, "placements", ())):
+    elif isinstance(param, DTensor) and any(place.is_partial() for place in param.placements):
         fault = "is a DTensor with a Partial placement"
     else:
         return
@@ -219,31 +243,28 @@ def _check_grad(param: Tensor, name: str) -> None:
 
 def _laid_like(param: Tensor, values: Tensor, dtype: torch.dtype) -> Tensor:
     """The values, in the parameter's order in memory. They are copied only if need be."""
-    if _local(param) is not param:
-        values = values.redistribute(placements=param.placements)  # type: ignore[attr-defined]
+    if values.shape != param.shape:
+        raise ValueError(f"it has the shape {list(values.shape)}, not {list(param.shape)}")
+    if isinstance(values, DTensor) and isinstance(param, DTensor):
+        values = values.redistribute(placements=param.placements)
+    elif isinstance(values, DTensor) or isinstance(param, DTensor):
+        raise ValueError("only one of a parameter and its gradient or state is a DTensor")
     local, weights = _local(values), _local(param)
     in_order = all(
         size == 1 or ours == theirs
         for size, ours, theirs in zip(weights.shape, weights.stride(), local.stride(), strict=True)
     )
     # Autograd's lazy zeros have no memory, and its lazy negations have the wrong sign there.
-    if (
-        in_order
-        and local.dtype == dtype
-        and local.is_cpu
-        and local.data_ptr()
-        and not local.is_neg()
-    ):
+    is_readable = local.is_cpu and local.data_ptr() and not local.is_neg()
+    if in_order and is_readable and local.dtype == dtype:
         return values
     return torch.empty_like(param, dtype=dtype).copy_(values.detach())
 
 
 def _recode(rule: str, count: int, moments: dict[str, Tensor]) -> dict[str, Tensor]:
     """Turns flat f32 moments into int8 codes, or codes into moments."""
-    config, weights = (
-        _parse(f"{rule}:state=int8"),
-        torch.empty(count, dtype=torch.float32, device="cpu"),
-    )
+    config = _parse(f"{rule}:state=int8")
+    weights = torch.empty(count, dtype=torch.float32, device="cpu")
     decodes = next(iter(moments.values())).dtype == torch.uint8
     made = {
         field: weights.new_empty(count, dtype=torch.float32)
@@ -281,16 +302,8 @@ def _convert_moments(
         flat = _recode(rule, count, moments)
         moments = {field: values.as_strided(shape, strides) for field, values in flat.items()}
     dtype = torch.float32 if form == "int8" else _MOMENT_TYPES[form]
-    moments = {field: _convert(param, values, dtype) for field, values in moments.items()}
+    moments = {field: _laid_like(param, values, dtype) for field, values in moments.items()}
     return _recode(rule, count, moments) if form == "int8" else moments
-
-
-def _convert(param: Tensor, values: Tensor, dtype: torch.dtype) -> Tensor:
-    if values.shape != param.shape:
-        raise ValueError(f"it has the shape {list(values.shape)}, not {list(param.shape)}")
-    if (_local(values) is values) != (_local(param) is param):
-        raise ValueError("either it or the parameter is a DTensor, and the other is not")
-    return _laid_like(param, values, dtype)
 
 
 # ---- Shards ----
@@ -298,8 +311,9 @@ def _convert(param: Tensor, values: Tensor, dtype: torch.dtype) -> Tensor:
 
 def _sharded_over(param: Tensor) -> dict[tuple[int, ...], Any]:
     """The process groups across which a DTensor is split, by their ranks."""
-    places = enumerate(getattr(param, "placements", ()))
-    mesh: Any = getattr(param, "device_mesh", None)
+    if not isinstance(param, DTensor):
+        return {}
+    mesh, places = param.device_mesh, enumerate(param.placements)
     groups = [mesh.get_group(dim) for dim, place in places if not place.is_replicate()]
     return {tuple(dist.get_process_group_ranks(group)): group for group in groups}
 
@@ -400,7 +414,7 @@ class _Binding:
     def _watch_tensors(self) -> None:
         """Records where each tensor lies, since `.data =` or `.to()` may move it at any time."""
         run, tensors = self.run, list(chain.from_iterable(self.bound.values()))
-        self.shards = [(whole, _local(whole)) for whole in tensors if _local(whole) is not whole]
+        self.shards = [(whole, _local(whole)) for whole in tensors if isinstance(whole, DTensor)]
         # These own the shapes in the records, and keep other tensors off the addresses there.
         self.aliases = [_local(tensor).detach() for tensor in tensors]
         run.describe, run.none, run.grad_name = _dlpack_describe, None, "grad"
@@ -445,9 +459,12 @@ class _Binding:
             return None
         with self.lock:
             threads = torch.get_num_threads()
-            for number, config in self.configs:
-                owner._configure(config, owner.param_groups[number])
-                config.threads = threads
+            try:
+                for number, config in self.configs:
+                    owner._configure(config, owner.param_groups[number])
+                    config.threads = threads
+            except (TypeError, ValueError):
+                return None  # The checks before a new binding name the option.
             status: int = _ODD_GRADIENT if self.shards else _c.gradstep_torch_step(self.run, None)
             if status == _ODD_GRADIENT:
                 status = _c.gradstep_torch_step(self.run, self._plain_grads())
@@ -478,8 +495,8 @@ def _hooked_on_demand(step: _Step) -> _Step:
 
     def either(self: Optimizer, *args: Any, **kwargs: Any) -> Any:
         hooks = self._optimizer_step_pre_hooks or self._optimizer_step_post_hooks
-        hooks = hooks or _global_optimizer_pre_hooks or _global_optimizer_post_hooks
-        chosen = wrapped if hooks or torch._C._autograd._profiler_enabled() else step
+        hooks = hooks or _global_pre_hooks or _global_post_hooks
+        chosen = wrapped if hooks or _is_profiling() else step
         return chosen(self, *args, **kwargs)
 
     uncompiled = torch.compiler.disable(either)
@@ -494,6 +511,22 @@ def _hooked_on_demand(step: _Step) -> _Step:
 
 
 # ---- The optimizers ----
+
+
+class _Extras(TypedDict, total=False):
+    clip_norm: float | None
+    average: float | None
+    state: Literal["f32", "bf16", "int8"]
+    master: Literal["split", "none"]
+
+
+_EXTRAS: _Extras = {"clip_norm": None, "average": None, "state": "f32", "master": "split"}
+
+
+def _loaded_group(own: _Group, saved: _Group) -> _Group:
+    """A checkpoint sets hyperparameters. It sets no format, and stops no clipping or average."""
+    kept = ["state", "master", *(key for key in ("clip_norm", "average") if not saved.get(key))]
+    return {**own, **saved, **{key: own[key] for key in kept}}
 
 
 class Optimizer(torch.optim.Optimizer):
@@ -512,6 +545,7 @@ class Optimizer(torch.optim.Optimizer):
     bad_steps: int = 0
     """How many steps have met a gradient that was NaN, infinite or beyond 1.8e19."""
 
+    _only_rule: ClassVar[str]  # for a class whose rule no option changes
     _moments: ClassVar[dict[str, str]]  # PyTorch's names for m and v
     _betas: ClassVar[dict[str, str]] = {"beta1": "betas[0]", "beta2": "betas[1]"}
     _refused: ClassVar[tuple[str, ...]] = ()  # options that must be off
@@ -520,11 +554,14 @@ class Optimizer(torch.optim.Optimizer):
 
     def __init__(self, params: ParamsT, arguments: Mapping[str, Any]) -> None:
         """`arguments` are the `locals()` of a subclass's constructor."""
-        not_options = ("self", "params", "__class__")
-        super().__init__(params, {k: v for k, v in arguments.items() if k not in not_options})
+        if unknown := arguments["extras"].keys() - _EXTRAS.keys():
+            raise TypeError(f"{type(self).__name__} has no argument {min(unknown)!r}")
+        not_options = ("self", "params", "extras", "__class__")
+        options = {key: value for key, value in arguments.items() if key not in not_options}
+        super().__init__(params, {**options, **_EXTRAS, **arguments["extras"]})
 
     def _rule(self, group: _Group) -> str:
-        raise NotImplementedError
+        return self._only_rule
 
     def _configure(self, config: _Config, group: _Group) -> None:
         """Sets the hyperparameters, which may change before any step."""
@@ -539,17 +576,11 @@ class Optimizer(torch.optim.Optimizer):
 
     def _outline(self) -> object:
         """What takes a new binding if it changes, beside the tensors that step.c watches."""
-        return id(self.state), [
-            (
-                id(g["params"]),
-                self._rule(g),
-                g["state"],
-                g["master"],
-                not g["average"],
-                not g["clip_norm"],
-            )
+        groups = [
+            (id(g["params"]), self._rule(g), g["state"], g["master"], not g["average"])
             for g in self.param_groups
         ]
+        return id(self.state), not self.param_groups[0]["clip_norm"], groups
 
     def _spec(
         self,
@@ -571,6 +602,12 @@ class Optimizer(torch.optim.Optimizer):
             for key, choices in (("state", tuple(_MOMENT_TYPES)), ("master", ("split", "none"))):
                 if group[key] not in choices:
                     raise ValueError(f"{key} can't be {group[key]!r}: it takes one of {choices}")
+            # YAML reads 1e-3 as text.
+            for key in self.defaults.keys() - {"state", "master"}:
+                if isinstance(group[key], str):
+                    raise ValueError(f"{key} can't be the text {group[key]!r}")
+            if "betas" in self.defaults and len(group["betas"]) != 2:
+                raise ValueError(f"betas can't be {group['betas']}: it takes two numbers")
             config = _parse(self._spec(group))
             self._configure(config, group)
             _check(_c.gradstep_state_init(byref(_State()), byref(config), c_size_t(0)), reword)
@@ -591,7 +628,8 @@ class Optimizer(torch.optim.Optimizer):
         try:
             self._check_groups([self.param_groups[0], param_group])
             for number, param, name in self._members():
-                if self.param_groups[number] is param_group and param.requires_grad:
+                is_ready = param.requires_grad and not torch.nn.parameter.is_lazy(param)
+                if self.param_groups[number] is param_group and is_ready:
                     _check_param(param, name)
         except Exception:
             self.param_groups.pop()
@@ -623,12 +661,12 @@ class Optimizer(torch.optim.Optimizer):
                 steps *= self._conform_moments(param, group, ready, fill=fill)
             average, remainder = ready.pop("average", None), ready.pop("remainder", None)
             if "average" in keys and average is not None:
-                ready["average"] = _convert(param, average, torch.float32)
+                ready["average"] = _laid_like(param, average, torch.float32)
             elif "average" in keys and fill:
                 ready["average"] = param.detach().to(torch.float32, copy=True)
             # A remainder of another type has been through torch.optim, which didn't update it.
             if "remainder" in keys and remainder is not None and remainder.dtype == torch.int16:
-                ready["remainder"] = _convert(param, remainder, torch.int16)
+                ready["remainder"] = _laid_like(param, remainder, torch.int16)
             elif "remainder" in keys and fill:
                 ready["remainder"] = torch.zeros_like(param, dtype=torch.int16)
         except ValueError as fault:
@@ -640,7 +678,7 @@ class Optimizer(torch.optim.Optimizer):
     ) -> bool:
         """Converts or starts the moments in `state`, and tells whether they were there."""
         form, layout = group["state"], state.pop("int8_layout", None)
-        if form == "int8" and _local(param) is not param:
+        if form == "int8" and isinstance(param, DTensor):
             raise ValueError("a DTensor can't have state='int8', which no checkpoint could shard")
         moments = {field: state[key] for field, key in self._moments.items() if key in state}
         was_there = len(moments) == len(self._moments)
@@ -650,7 +688,7 @@ class Optimizer(torch.optim.Optimizer):
         if not was_there and not fill:
             return False
         if not was_there:
-            first = group.get("initial_accumulator_value", 0) if isinstance(self, Adagrad) else 0
+            first = group.get("initial_accumulator_value", 0)
             moments = {f: torch.full_like(param, first, dtype=torch.float32) for f in self._moments}
             layout = None
         moments = _convert_moments(param, self._rule(group), moments, layout, form)
@@ -679,16 +717,17 @@ class Optimizer(torch.optim.Optimizer):
                 raise ValueError(
                     f"the groups have {sizes[0]} parameters, and the saved ones {sizes[1]}"
                 )
-            groups = [
-                {**own, **theirs, "state": own["state"], "master": own["master"]}
-                for own, theirs in zip(self.param_groups, saved["param_groups"], strict=True)
-            ]
+            groups = list(map(_loaded_group, self.param_groups, saved["param_groups"]))
             self._check_groups(groups)
             rest = dict(saved["state"])
             keys = (key for group in groups for key in group["params"])
             for key, (number, param, name) in zip(keys, self._members(), strict=True):
                 if state := rest.pop(key, None):
                     states[param] = self._conform(param, name, groups[number], state, fill=False)
+            # Each kind of optimizer has one of these, which tells it even before it has state.
+            marks = {"betas", "dampening", "alpha", "lr_decay"} & self.defaults.keys()
+            if missing := marks - saved["param_groups"][0].keys():
+                raise ValueError(f"the checkpoint is another optimizer's: it has no {min(missing)}")
             return {"state": rest, "param_groups": groups}
 
         with (
@@ -770,10 +809,7 @@ class SGD(Optimizer):
         foreach: bool | None = None,
         differentiable: bool = False,
         fused: bool | None = None,
-        clip_norm: float | None = None,
-        average: float | None = None,
-        state: _Format = "f32",
-        master: _Master = "split",
+        **extras: Unpack[_Extras],
     ) -> None:
         if nesterov and (momentum <= 0 or dampening != 0):
             raise ValueError("nesterov needs a momentum, and no dampening")
@@ -792,6 +828,7 @@ class SGD(Optimizer):
 class RMSprop(Optimizer):
     """torch.optim.RMSprop, less `momentum` and `centered`. `Optimizer` describes what it adds."""
 
+    _only_rule = "rmsprop"
     _moments: ClassVar = {"v": "square_avg"}
     _betas: ClassVar = {"beta2": "alpha"}
     _refused = ("momentum", "centered", "capturable", "differentiable")
@@ -809,16 +846,9 @@ class RMSprop(Optimizer):
         foreach: bool | None = None,
         maximize: bool = False,
         differentiable: bool = False,
-        *,
-        clip_norm: float | None = None,
-        average: float | None = None,
-        state: _Format = "f32",
-        master: _Master = "split",
+        **extras: Unpack[_Extras],
     ) -> None:
         super().__init__(params, locals())
-
-    def _rule(self, group: _Group) -> str:
-        return "rmsprop"
 
     def _configure(self, config: _Config, group: _Group) -> None:
         super()._configure(config, group)
@@ -828,6 +858,7 @@ class RMSprop(Optimizer):
 class Adagrad(Optimizer):
     """torch.optim.Adagrad, less `lr_decay`. `Optimizer` describes the added arguments."""
 
+    _only_rule = "adagrad"
     _moments: ClassVar = {"v": "sum"}
     _refused = ("lr_decay", "differentiable")
 
@@ -844,15 +875,9 @@ class Adagrad(Optimizer):
         maximize: bool = False,
         differentiable: bool = False,
         fused: bool | None = None,
-        clip_norm: float | None = None,
-        average: float | None = None,
-        state: _Format = "f32",
-        master: _Master = "split",
+        **extras: Unpack[_Extras],
     ) -> None:
         super().__init__(params, locals())
-
-    def _rule(self, group: _Group) -> str:
-        return "adagrad"
 
     def _configure(self, config: _Config, group: _Group) -> None:
         super()._configure(config, group)
@@ -882,10 +907,7 @@ class Adam(Optimizer):
         differentiable: bool = False,
         fused: bool | None = None,
         decoupled_weight_decay: bool = False,
-        clip_norm: float | None = None,
-        average: float | None = None,
-        state: _Format = "f32",
-        master: _Master = "split",
+        **extras: Unpack[_Extras],
     ) -> None:
         super().__init__(params, locals())
 
@@ -915,10 +937,7 @@ class AdamW(Adam):
         capturable: bool = False,
         differentiable: bool = False,
         fused: bool | None = None,
-        clip_norm: float | None = None,
-        average: float | None = None,
-        state: _Format = "f32",
-        master: _Master = "split",
+        **extras: Unpack[_Extras],
     ) -> None:
         Optimizer.__init__(self, params, {**locals(), "decoupled_weight_decay": True})
 
@@ -929,6 +948,7 @@ class AdamW(Adam):
 class Lion(Optimizer):
     """Lion, which steps by the sign of a momentum. `Optimizer` describes the added arguments."""
 
+    _only_rule = "lion"
     _moments: ClassVar = {"m": "exp_avg"}
 
     def __init__(
@@ -939,15 +959,9 @@ class Lion(Optimizer):
         weight_decay: float = 0,
         *,
         maximize: bool = False,
-        clip_norm: float | None = None,
-        average: float | None = None,
-        state: _Format = "f32",
-        master: _Master = "split",
+        **extras: Unpack[_Extras],
     ) -> None:
         super().__init__(params, locals())
-
-    def _rule(self, group: _Group) -> str:
-        return "lion"
 
     def _configure(self, config: _Config, group: _Group) -> None:
         super()._configure(config, group)

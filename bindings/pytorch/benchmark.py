@@ -1,8 +1,9 @@
 """Times gradstep_torch.AdamW against torch.optim.AdamW.
 
 Each contender steps its own copy of a model, in two groups and under OneCycleLR. Every step gets
-newly allocated gradients, which are set to None after it. The contenders take turns, and only the
-optimizer's work is timed. A ratio is the median over the rounds, and above 1 gradstep is faster.
+newly allocated gradients, which are set to None after it. The contenders take turns. Without
+--whole, only the optimizer's work is timed. A ratio is the median over the rounds, and above 1
+gradstep is faster.
 """
 
 import argparse
@@ -57,12 +58,14 @@ class Contender:
     def __init__(self, model: str, given: argparse.Namespace, ours: bool, **options: Any) -> None:
         torch.manual_seed(0)
         self.model, self.batch = MODELS[model]()
+        self.batch, self.times_model = torch.cat([self.batch] * given.batches), given.whole
         self.params = list(self.model.parameters())
         groups: list[dict[str, Any]] = [
             {"params": [param for param in self.params if param.dim() > 1]},
             {"params": [param for param in self.params if param.dim() <= 1], "weight_decay": 0},
         ]
-        self.grads = None if given.backward else [torch.randn_like(p) / 100 for p in self.params]
+        runs_model = given.backward or given.whole
+        self.grads = None if runs_model else [torch.randn_like(p) / 100 for p in self.params]
         if given.extras and ours:
             options.update(clip_norm=CLIP_NORM, average=AVERAGE)
         self.optimizer = (gradstep_torch.AdamW if ours else torch.optim.AdamW)(groups, **options)
@@ -74,12 +77,14 @@ class Contender:
         self.seconds: list[float] = []
 
     def timed_step(self) -> float:
+        start = time.perf_counter()
         if self.grads is None:
             self.model(self.batch).square().mean().backward()
         else:
             for param, grad in zip(self.params, self.grads, strict=True):
                 param.grad = grad.clone()
-        start = time.perf_counter()
+        if not self.times_model:
+            start = time.perf_counter()
         if self.averages:
             nn.utils.clip_grad_norm_(self.params, CLIP_NORM, foreach=True)
         self.optimizer.step()
@@ -117,6 +122,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", action="append", choices=MODELS, help="default: all")
     parser.add_argument("--backward", action="store_true", help="run the model between steps")
+    parser.add_argument("--whole", action="store_true", help="run the model, and time it too")
+    parser.add_argument("--batches", type=int, default=1, help="join this many as a model's input")
     parser.add_argument("--extras", action="store_true", help="also clip, and average the weights")
     parser.add_argument("--state", default="f32", choices=["f32", "bf16", "int8"], help="ours only")
     parser.add_argument("--seconds", type=float, default=5, help="for each model (default: 5)")

@@ -36,6 +36,7 @@ typedef struct {
     averaging average;
     gradstep_format grads, weights, copy;
     uint64_t noise_key;
+    uint32_t fine_noise; /* the lower twelve bits of int8's noise */
 } coefficients;
 
 /* Whether one of the rule's averages gives its sample the larger share. That is rare: it takes a

@@ -53,7 +53,8 @@ INLINE bool load_gradients(loop_kind kind, const coefficients *c, const piece *p
 /* int8 moments on their way through the loop. Each stage holds another tile's m and v. */
 typedef struct {
     moment_tile decoded[2], updated[2];
-    scaled_tile scaled[2];
+    magnitude_tile ready[2];
+    uint32_t largest; /* the upper half of the largest ready m, then that of v */
 } int8_stages;
 
 INLINE void decode_strip(loop_kind kind, const piece *p, size_t tile, size_t in_tile,
@@ -66,16 +67,14 @@ INLINE void decode_strip(loop_kind kind, const piece *p, size_t tile, size_t in_
 }
 
 /* Only the upper half of a magnitude counts, so one search across the lanes serves m and v. */
-INLINE void choose_scales(loop_kind kind, int8_stages *stages) {
+INLINE void find_largest(loop_kind kind, int8_stages *stages) {
     if (kind.state != GRADSTEP_FORMAT_INT8) return;
-    scaled_tile *m = &stages->scaled[MOMENT_M], *v = &stages->scaled[MOMENT_V];
+    magnitude_tile *m = &stages->ready[MOMENT_M], *v = &stages->ready[MOMENT_V];
     ivec of_m = ivec_splat(0), of_v = of_m;
     if (kind.traits & KEEPS_M) of_m = take_magnitudes(MOMENT_M, m, &stages->updated[MOMENT_M]);
     if (kind.traits & KEEPS_V) of_v = take_magnitudes(MOMENT_V, v, &stages->updated[MOMENT_V]);
-    uint32_t both = ivec_largest_halves(
+    stages->largest = ivec_largest_halves(
         ivec_or(ivec_and(of_m, ivec_splat(0xffff0000)), ivec_shift_right(of_v, 16)));
-    m->scale = scale_for(MOMENT_M, both);
-    v->scale = scale_for(MOMENT_V, both << 16);
 }
 
 /* Returns whether the strip's gradients were all good. */
@@ -130,9 +129,9 @@ INLINE strip_position strip_of_tile(size_t tile, size_t count, size_t in_tile) {
                             count == TILE ? STRIP : count_within(count, in_tile, STRIP)};
 }
 
-INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, uint64_t noise_key,
+INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, tensor_noise noise,
                         size_t tile, size_t count, bool decodes_next, int8_stages *stages) {
-    tile_roundings how = roundings_at(noise_key, p->offset + tile * TILE);
+    tile_roundings how = roundings_at(noise, p->offset + tile * TILE);
     if (kind.state == GRADSTEP_FORMAT_INT8) {
         if (c->grads == GRADSTEP_FORMAT_F32) prefetch_tile(p->grads, tile);
         if (c->weights == GRADSTEP_FORMAT_F32) prefetch_tile(p->weights, tile);
@@ -157,13 +156,18 @@ INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, u
 
 /* All that waits for a slow result: the codes for their scale, and the average and the copy for
  * the quotient. Returns whether the copy was in range. */
-INLINE bool finish_tile(loop_kind kind, const coefficients *c, const piece *p, uint64_t noise_key,
+INLINE bool finish_tile(loop_kind kind, const coefficients *c, const piece *p, tensor_noise noise,
                         size_t tile, size_t count, const int8_stages *stages) {
-    tile_roundings how = roundings_at(noise_key, p->offset + tile * TILE);
-    if (kind.state == GRADSTEP_FORMAT_INT8 && kind.traits & KEEPS_M)
-        store_codes(first_moment(kind.traits), p->m, tile, &stages->scaled[MOMENT_M], how.m);
-    if (kind.state == GRADSTEP_FORMAT_INT8 && kind.traits & KEEPS_V)
-        store_codes(MOMENT_V, p->v, tile, &stages->scaled[MOMENT_V], how.v);
+    tile_roundings how = roundings_at(noise, p->offset + tile * TILE);
+    if (kind.state == GRADSTEP_FORMAT_INT8) {
+        uint32_t v_scale = scale_for(MOMENT_V, stages->largest << 16);
+        uint32_t m_scale = scale_for(MOMENT_M, stages->largest);
+        if (kind.traits & KEEPS_M)
+            store_codes(first_moment(kind.traits), p->m, tile, &stages->ready[MOMENT_M], m_scale,
+                        how.m);
+        if (kind.traits & KEEPS_V)
+            store_codes(MOMENT_V, p->v, tile, &stages->ready[MOMENT_V], v_scale, how.v);
+    }
     if (!c->keeps_average && c->copy == GRADSTEP_FORMAT_NONE) return true;
     bool all_fit = true;
     _Pragma("GCC unroll 2") for (size_t in_tile = 0; in_tile < count; in_tile += STRIP) {
@@ -181,10 +185,11 @@ INLINE bool general_tail(loop_kind kind, const coefficients *c, const piece *p) 
     int8_stages stages;
     for (size_t in_tile = 0; in_tile < TILE; in_tile += STRIP)
         decode_strip(kind, p, tile, in_tile, &stages);
-    const uint64_t noise_key = tensor_noise_key(c, p);
-    bool good = update_tile(kind, c, p, noise_key, tile, count, false, &stages);
-    choose_scales(kind, &stages);
-    return finish_tile(kind, c, p, noise_key, tile, count, &stages) && good;
+    uint32_t ring[RING_LENGTH];
+    const tensor_noise noise = noise_for(kind.state, c, p, ring);
+    bool good = update_tile(kind, c, p, noise, tile, count, false, &stages);
+    find_largest(kind, &stages);
+    return finish_tile(kind, c, p, noise, tile, count, &stages) && good;
 }
 
 /* One copy serves every rule with compact state, which is for large tensors, to keep the code
@@ -197,20 +202,22 @@ static __attribute__((noinline)) bool ISA_NAME(shared_tail)(loop_kind kind, cons
 /* Each tile is finished after the next one's update, and for int8 decoded during the last one's, so
  * that the core has work while it waits. */
 INLINE bool whole_tiles(loop_kind kind, const coefficients *c, const piece *p) {
-    const uint64_t noise_key = tensor_noise_key(c, p);
+    uint32_t ring[RING_LENGTH];
+    const tensor_noise noise = noise_for(kind.state, c, p, ring);
     const size_t tiles = p->count / TILE;
     int8_stages stages;
-    memset(stages.scaled, 0, sizeof stages.scaled);
+    memset(stages.ready, 0, sizeof stages.ready);
+    stages.largest = 0;
     FOR_EACH_STRIP(s, TILE_STRIPS) decode_strip(kind, p, 0, s * STRIP, &stages);
     bool good = true;
     for (size_t tile = 0; tile < tiles; tile++) {
         bool decodes_next = kind.state == GRADSTEP_FORMAT_INT8 && tile + 1 < tiles;
-        good &= update_tile(kind, c, p, noise_key, tile, TILE, decodes_next, &stages);
+        good &= update_tile(kind, c, p, noise, tile, TILE, decodes_next, &stages);
         if (__builtin_expect(tile > 0, true))
-            good &= finish_tile(kind, c, p, noise_key, tile - 1, TILE, &stages);
-        choose_scales(kind, &stages);
+            good &= finish_tile(kind, c, p, noise, tile - 1, TILE, &stages);
+        find_largest(kind, &stages);
     }
-    return finish_tile(kind, c, p, noise_key, tiles - 1, TILE, &stages) && good;
+    return finish_tile(kind, c, p, noise, tiles - 1, TILE, &stages) && good;
 }
 
 /* The usual steps have their own copy of the loop, in which no average has a choice to make.

@@ -31,7 +31,8 @@
     DO(adamw,      _split,          SCALED | SPLIT) \
     DO(adamw,      _split_bf16,     SCALED | SPLIT | BF16_STATE) \
     DO(adamw,      _bf16,           SCALED | BF16_STATE) \
-    DO(adamw,      _int8,           SCALED | INT8_STATE) \
+    DO(adamw,      _int8,           INT8_STATE) \
+    DO(adamw,      _int8_scaled,    SCALED | INT8_STATE) \
     DO(adamw,      _smallest,       SCALED | BF16_GRADS | BF16_WEIGHTS | INT8_STATE) \
     DO(adam,       _scaled,         SCALED) \
     DO(adam,       _decay,          SCALED | COUPLED_DECAY) \
@@ -117,7 +118,7 @@ FOR_EACH_FUSED(DEFINE_FUSED)
  * compact state where it keeps none, and in scalar code all but the simplest. */
 #define IS_USEFUL(rule, extras, form)                                                              \
     (LANES > 1 ? (form) < GRADSTEP_LOOP_R1 || rule##_traits & KEEPS_V                              \
-               : (form) == GRADSTEP_LOOP_X4 && !((extras)&SCALED))
+               : (form) == GRADSTEP_LOOP_X4 && !((extras) & (SCALED | INT8_STATE)))
 #define LIST_FORM(rule, name, extras, form)                                                        \
     [form] = IS_USEFUL(rule, extras, form) ? ISA_NAME(name) : NULL,
 #define LIST(FORMS, rule, tag, extras)                                                             \

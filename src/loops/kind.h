@@ -25,6 +25,7 @@ INLINE coefficients with_extras(coefficients c, unsigned extras) {
     c.by_beta1.from_sample = c.by_beta2.from_sample = c.average.from_sample = c.is_first_step =
         false;
     c.clip = 1;
+    if (!(extras & SCALED)) c.grad_scale = 1, c.zero_grads = false;
     if (!(extras & COUPLED_DECAY)) c.coupled_decay = 0;
     c.keeps_average = extras & AVERAGE;
     c.splits_master = extras & SPLIT_MASTER;

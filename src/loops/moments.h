@@ -32,14 +32,13 @@ typedef struct {
 typedef struct {
     vec magnitudes[TILE_VECTORS];
     ivec signs[TILE_VECTORS / 4]; /* of m, in the top bit of a byte each */
-    uint32_t scale;
-} scaled_tile;
+} magnitude_tile;
 
 #define FOR_EACH_FOUR(first)                                                                       \
     _Pragma("GCC unroll 4") for (size_t first = 0; (first) < TILE_VECTORS; (first) += 4)
 
 /* Returns the largest magnitude in each lane. */
-INLINE ivec take_magnitudes(moment which, scaled_tile *to, const moment_tile *from) {
+INLINE ivec take_magnitudes(moment which, magnitude_tile *to, const moment_tile *from) {
     ivec largest = ivec_splat(0);
     FOR_EACH_FOUR(first) {
         ivec bits[4];
@@ -56,12 +55,14 @@ INLINE ivec take_magnitudes(moment which, scaled_tile *to, const moment_tile *fr
 
 /* Under it, the highest code is the first above the largest magnitude. */
 INLINE uint32_t scale_for(moment which, uint32_t largest) {
-    uint32_t top = (largest / CODE_STEP + 1) * CODE_STEP;
-    if (top > LARGEST_INT8_BITS) top = LARGEST_INT8_BITS;
     /* Adding m's scale can carry it one code further, and a subnormal one would count as zero. */
-    uint32_t span = (which != MOMENT_V ? INT8_MAX - 1 : INT8_MAX) * CODE_STEP;
-    uint32_t lowest = which != MOMENT_V ? SMALLEST_NORMAL_BITS : 0;
-    return top > lowest + span ? top - span : lowest;
+    int32_t span = (which != MOMENT_V ? INT8_MAX - 1 : INT8_MAX) * CODE_STEP;
+    int32_t lowest = which != MOMENT_V ? SMALLEST_NORMAL_BITS : 0,
+            highest = LARGEST_INT8_BITS - span;
+    int32_t scale = (int32_t)((largest / CODE_STEP + 1) * CODE_STEP - (uint32_t)span);
+    /* In this form gcc makes no branch, which tiles of zeros would make hard to predict. */
+    scale = scale > lowest ? scale : lowest;
+    return (uint32_t)(scale < highest ? scale : highest);
 }
 
 /* The magnitude that code 1 of an m stands for. */
@@ -83,11 +84,11 @@ INLINE vec lower_toward_zero(vec magnitude, uint32_t scale) {
     return vec_from_bits(ivec_min(vec_bits(magnitude), at_least_tiny));
 }
 
-/* Of a magnitude. The code is above the dropped bits. */
+/* Of a magnitude. Above the dropped bits is the code, not yet counted from the scale. */
 INLINE ivec int8_encode(moment which, vec a, uint32_t scale, rounding how, size_t in_tile) {
     if (which == MOMENT_M_KEEPING_SIGN) a = raise_above_zero(a, scale);
     vec coded = which != MOMENT_V ? vec_add(a, vec_from_bits(ivec_splat(scale))) : a;
-    return add_wide_noise(vec_bits(coded), scale, how, in_tile);
+    return add_wide_noise(vec_bits(coded), how, in_tile);
 }
 
 INLINE vec int8_decode(moment which, ivec code, uint32_t scale) {
@@ -145,17 +146,16 @@ INLINE void moment_store(moment which, void *array, gradstep_format format, stri
         strip_store(array, format, first_of(where), where.count, &rounded);
 }
 
-INLINE void store_codes(moment which, void *array, size_t tile, const scaled_tile *from,
-                        rounding how) {
+INLINE void store_codes(moment which, void *array, size_t tile, const magnitude_tile *from,
+                        uint32_t scale, rounding how) {
     int8_tile *to = (int8_tile *)array + tile;
-    uint32_t scale = from->scale;
     to->scale = scale;
     FOR_EACH_FOUR(first) {
         ivec codes[4];
         FOR_EACH_OF(i, 4)
             codes[i] =
                 int8_encode(which, from->magnitudes[first + i], scale, how, (first + i) * LANES);
-        ivec bytes = ivec_pack_int8(codes);
+        ivec bytes = ivec_pack_int8(codes, scale);
         if (which != MOMENT_V)
             bytes = ivec_or(bytes, ivec_and(from->signs[first / 4], ivec_splat(0x80808080)));
         ivec_store_int8(to->codes + first * LANES, bytes);
@@ -176,10 +176,9 @@ static void ISA_NAME(convert_moment)(moment which, void *to, gradstep_format to_
             moment_store(which, to, to_format, where, &values, nearest, &whole);
         }
         if (to_format != GRADSTEP_FORMAT_INT8) continue;
-        scaled_tile scaled = {0};
-        scaled.scale =
-            scale_for(which, ivec_largest_halves(take_magnitudes(which, &scaled, &whole)));
-        store_codes(which, to, tile, &scaled, nearest);
+        magnitude_tile ready = {0};
+        uint32_t largest = ivec_largest_halves(take_magnitudes(which, &ready, &whole));
+        store_codes(which, to, tile, &ready, scale_for(which, largest), nearest);
     }
 }
 

@@ -20,24 +20,13 @@ static const uint32_t noise_multipliers[TILE] = {
 
 typedef struct {
     uint32_t key;
-    bool nearest; /* half a unit in place of the noise */
+    bool nearest;         /* half a unit in place of the noise */
+    const uint32_t *ring; /* for int8 */
 } rounding;
 
 typedef struct {
     rounding m, v, weights;
 } tile_roundings;
-
-INLINE uint64_t tensor_noise_key(const coefficients *c, const piece *p) {
-    return scramble(c->noise_key + p->id);
-}
-
-/* `offset` is the tile's place in its whole tensor. */
-INLINE tile_roundings roundings_at(uint64_t tensor_key, uint64_t offset) {
-    uint64_t keys = scramble(tensor_key + offset * GOLDEN_RATIO_BITS);
-    return (tile_roundings){.m.key = (uint32_t)keys,
-                            .v.key = (uint32_t)(keys >> 16),
-                            .weights.key = (uint32_t)(keys >> 32)};
-}
 
 /* The bits of the vector that starts at element `in_tile`, ready to lose their lower half. */
 INLINE ivec add_noise(ivec bits, rounding how, size_t in_tile) {
@@ -56,7 +45,8 @@ INLINE ivec add_noise(ivec bits, rounding how, size_t in_tile) {
         0xe7000, 0x9e000, 0xe8000, 0x70000, 0x2d000, 0xc0000, 0xd2000, 0xee000, 0x76000, 0xe5000,  \
         0x0f000, 0xf8000, 0x47000, 0xb1000, 0x0b000, 0x27000, 0x48000, 0x66000, 0xfe000, 0xb8000,  \
         0x0d000, 0x1f000, 0x86000, 0x05000
-static const uint32_t noise_ring[256 + TILE] = {
+enum { RING_LENGTH = 256 + TILE };
+static const uint32_t noise_ring[RING_LENGTH] = {
     RING_START, 0xbf000, 0x63000, 0x23000,   0x62000, 0xba000, 0xa1000, 0x4a000, 0x4e000, 0xf0000,
     0x39000,    0x8f000, 0x92000, 0xc3000,   0xad000, 0xf6000, 0x9a000, 0xda000, 0x84000, 0x65000,
     0x93000,    0x98000, 0x28000, 0x15000,   0x9f000, 0x31000, 0xcb000, 0x52000, 0x4f000, 0x69000,
@@ -78,12 +68,41 @@ static const uint32_t noise_ring[256 + TILE] = {
     0xcc000,    0x2f000, 0xa2000, 0xbe000,   0x64000, 0xab000, 0xaf000, 0x1d000, 0x30000, 0xf9000,
     0x01000,    0x13000, 0x24000, RING_START};
 
-/* The same for int8's 20 bits, less `base`. The whole tile shares the noise's lower twelve. */
-INLINE ivec add_wide_noise(ivec bits, uint32_t base, rounding how, size_t in_tile) {
-    if (how.nearest) return ivec_add(bits, ivec_splat(0x80000 - base));
-    const uint32_t *upper = noise_ring + (uint8_t)how.key;
-    __asm__("" : "+r"(upper)); /* or gcc gives each vector's address a register of its own */
-    return ivec_add(ivec_add(bits, ivec_splat((how.key >> 20) - base)), ivec_load(upper + in_tile));
+/* The same for int8's 20 bits. */
+INLINE ivec add_wide_noise(ivec bits, rounding how, size_t in_tile) {
+    if (how.nearest) return ivec_add(bits, ivec_splat(0x80000));
+    const uint32_t *noise = how.ring + (uint8_t)how.key;
+    __asm__("" : "+r"(noise)); /* or gcc gives each vector's address a register of its own */
+    return ivec_add(bits, ivec_load(noise + in_tile));
+}
+
+/* Adds the step's lower twelve bits to the ring once, which saves each vector an addition. */
+static __attribute__((noinline)) void ISA_NAME(fill_ring)(uint32_t ring[RING_LENGTH],
+                                                          uint32_t fine_noise) {
+    for (size_t i = 0; i < RING_LENGTH; i++) ring[i] = noise_ring[i] + fine_noise;
+}
+
+typedef struct {
+    uint64_t key;
+    const uint32_t *ring;
+} tensor_noise;
+
+/* For int8, the result points to `ring`. */
+INLINE tensor_noise noise_for(gradstep_format state, const coefficients *c, const piece *p,
+                              uint32_t ring[RING_LENGTH]) {
+    bool has_ring = state == GRADSTEP_FORMAT_INT8;
+    if (has_ring) ISA_NAME(fill_ring)(ring, c->fine_noise);
+    return (tensor_noise){scramble(c->noise_key + p->id), has_ring ? ring : NULL};
+}
+
+/* `offset` is the tile's place in its whole tensor. */
+INLINE tile_roundings roundings_at(tensor_noise noise, uint64_t offset) {
+    uint64_t place = noise.key + offset * GOLDEN_RATIO_BITS;
+    /* The key is random already, so one product's upper bits would do. Only int8 gains by that. */
+    uint64_t keys = noise.ring ? (place ^ place >> 32) * GOLDEN_RATIO_BITS >> 16 : scramble(place);
+    return (tile_roundings){.m = {.key = (uint32_t)keys, .ring = noise.ring},
+                            .v = {.key = (uint32_t)(keys >> 16), .ring = noise.ring},
+                            .weights.key = (uint32_t)(keys >> 32)};
 }
 
 #endif

@@ -63,7 +63,8 @@ INLINE float usual_squares(scaled_gradients from, size_t at, size_t end) {
 
 /* For the rare block whose squares leave a float's range: the same sum at another magnitude. */
 static __attribute__((noinline)) double
-ISA_NAME(rescaled_squares)(scaled_gradients from, float rescale, size_t at, size_t end) {
+ISA_NAME(rescaled_squares)(scaled_gradients from, bool is_tiny, size_t at, size_t end) {
+    float rescale = is_tiny ? 0x1p80F : 0x1p-16F;
     return block_squares(from, rescale, at, end) / ((double)rescale * rescale);
 }
 
@@ -89,10 +90,8 @@ static void ISA_NAME(add_squares)(norm_accumulator *norm, const void *grads, gra
     for (size_t at = 0; at < count; at += GRADSTEP_BLOCK) {
         size_t end = smaller(at + GRADSTEP_BLOCK, count);
         double sum = usual_squares(from, at, end);
-        if (sum < 0x1p-80)
-            sum = ISA_NAME(rescaled_squares)(from, 0x1p80F, at, end);
-        else if (!isfinite(sum))
-            sum = ISA_NAME(rescaled_squares)(from, 0x1p-16F, at, end);
+        if (sum < 0x1p-80 || !isfinite(sum))
+            sum = ISA_NAME(rescaled_squares)(from, sum < 1, at, end);
 
         if (isnan(sum))
             norm->sums[NORM_BAD_BLOCKS]++;

@@ -137,9 +137,11 @@ INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
 INLINE ivec ivec_load_int8(const int8_t *from) {
     return _mm256_cvtepi8_epi32(_mm_loadu_si64(from));
 }
-INLINE ivec ivec_pack_int8(const ivec a[4]) {
-    return _mm256_packs_epi16(pack_upper_bits(a[0], a[1], INT8_DROPPED_BITS),
-                              pack_upper_bits(a[2], a[3], INT8_DROPPED_BITS));
+INLINE ivec ivec_pack_int8(const ivec a[4], uint32_t base) {
+    ivec less = _mm256_set1_epi16((int16_t)(base >> INT8_DROPPED_BITS));
+    return _mm256_packs_epi16(
+        _mm256_sub_epi16(pack_upper_bits(a[0], a[1], INT8_DROPPED_BITS), less),
+        _mm256_sub_epi16(pack_upper_bits(a[2], a[3], INT8_DROPPED_BITS), less));
 }
 INLINE ivec ivec_pack_signs(const ivec a[4]) {
     return _mm256_packs_epi16(_mm256_packs_epi32(a[0], a[1]), _mm256_packs_epi32(a[2], a[3]));

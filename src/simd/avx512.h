@@ -130,8 +130,10 @@ INLINE ivec interleave_codes(ivec a, ivec b) {
     return _mm512_srai_epi16(_mm512_permutex2var_epi16(a, _mm512_loadu_si512(order), b),
                              INT8_DROPPED_BITS - 16);
 }
-INLINE ivec ivec_pack_int8(const ivec a[4]) {
-    return _mm512_packs_epi16(interleave_codes(a[0], a[1]), interleave_codes(a[2], a[3]));
+INLINE ivec ivec_pack_int8(const ivec a[4], uint32_t base) {
+    ivec less = _mm512_set1_epi16((int16_t)(base >> INT8_DROPPED_BITS));
+    return _mm512_packs_epi16(_mm512_sub_epi16(interleave_codes(a[0], a[1]), less),
+                              _mm512_sub_epi16(interleave_codes(a[2], a[3]), less));
 }
 INLINE void ivec_store_int8(int8_t *to, ivec packed) {
     ivec order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);

@@ -123,10 +123,12 @@ INLINE ivec ivec_load_int8(const int8_t *from) {
 INLINE int16x8_t pack_upper_halves(ivec a, ivec b) {
     return vuzp2q_s16(vreinterpretq_s16_u32(a), vreinterpretq_s16_u32(b));
 }
-INLINE ivec ivec_pack_int8(const ivec a[4]) {
-    int8x8_t low = vqshrn_n_s16(pack_upper_halves(a[0], a[1]), INT8_DROPPED_BITS - 16);
+INLINE ivec ivec_pack_int8(const ivec a[4], uint32_t base) {
+    int16x8_t less = vdupq_n_s16((int16_t)(base >> 16));
+    int16x8_t low = vqsubq_s16(pack_upper_halves(a[0], a[1]), less);
+    int16x8_t high = vqsubq_s16(pack_upper_halves(a[2], a[3]), less);
     return vreinterpretq_u32_s8(
-        vqshrn_high_n_s16(low, pack_upper_halves(a[2], a[3]), INT8_DROPPED_BITS - 16));
+        vqshrn_high_n_s16(vqshrn_n_s16(low, INT8_DROPPED_BITS - 16), high, INT8_DROPPED_BITS - 16));
 }
 INLINE ivec ivec_pack_signs(const ivec a[4]) {
     return vreinterpretq_u32_s8(vuzp2q_s8(vreinterpretq_s8_s16(pack_upper_halves(a[0], a[1])),

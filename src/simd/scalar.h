@@ -109,11 +109,11 @@ INLINE void ivec_store_int16(int16_t *to, const ivec a[2]) {
 INLINE ivec ivec_load_int8(const int8_t *from) { return (ivec)(int32_t)*from; }
 
 /* Packing makes a byte of each lane, in an order that only ivec_store_int8 knows. This saturates
- * what is above the dropped bits. */
-INLINE ivec ivec_pack_int8(const ivec a[4]) {
+ * what is above the dropped bits, less `base`, whose own dropped bits and sign are zero. */
+INLINE ivec ivec_pack_int8(const ivec a[4], uint32_t base) {
     int8_t to[4];
     for (int i = 0; i < 4; i++) {
-        int32_t upper = (int32_t)a[i] >> INT8_DROPPED_BITS;
+        int32_t upper = ((int32_t)a[i] >> INT8_DROPPED_BITS) - (int32_t)(base >> INT8_DROPPED_BITS);
         int32_t raised = upper < INT8_MIN ? INT8_MIN : upper;
         to[i] = (int8_t)(raised > INT8_MAX ? INT8_MAX : raised);
     }
@@ -122,7 +122,7 @@ INLINE ivec ivec_pack_int8(const ivec a[4]) {
     return packed;
 }
 /* Only the sign of each byte counts. */
-INLINE ivec ivec_pack_signs(const ivec a[4]) { return ivec_pack_int8(a); }
+INLINE ivec ivec_pack_signs(const ivec a[4]) { return ivec_pack_int8(a, 0); }
 INLINE void ivec_store_int8(int8_t *to, ivec packed) { memcpy(to, &packed, sizeof packed); }
 
 /* IEEE half precision, subnormals included. Storing rounds to nearest, ties to even. */

@@ -48,7 +48,8 @@ static unsigned extras_of(const gradstep_config *config, const coefficients *c) 
            (config->state == GRADSTEP_FORMAT_INT8 ? INT8_STATE : 0) | (is_rare ? ANYTHING_ELSE : 0);
 }
 
-/* A kernel that scales its gradients serves a scale of 1 too. NULL if there is none. */
+/* A kernel that scales its gradients serves a scale of 1 too, unless one that doesn't is listed
+ * before it. NULL if there is none. */
 static const special_kernel *find_special(const kernel_set *kernels, gradstep_rule rule,
                                           unsigned extras) {
     if (extras == 0) return &kernels->special[rule];
@@ -130,8 +131,12 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
         c->gain = step.tensor == 1 ? 1 : (float)((1 - config->dampening) / (1 - config->beta1));
         if (step.tensor == 1) c->by_beta1 = averaging_with(1);
     }
-    if (rounds_stochastically(config))
-        c->noise_key = scramble(scramble(config->seed + 1) + step.tensor);
+    if (rounds_stochastically(config)) {
+        uint64_t seed_key = scramble(config->seed + 1);
+        c->noise_key = scramble(seed_key + step.tensor);
+        /* All elements share it. The steps spread it evenly, so no common error builds up. */
+        c->fine_noise = (uint32_t)((seed_key + step.tensor * GOLDEN_RATIO_BITS) >> 52);
+    }
     if (traits & DECOUPLES_DECAY)
         c->minus_decay = (float)-varied_decay(lr * config->weight_decay, step.tensor);
     else

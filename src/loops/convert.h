@@ -8,9 +8,7 @@ INLINE bool convert_strip(void *to, gradstep_format to_format, const void *from,
                           gradstep_format from_format, size_t at, size_t count) {
     strip values;
     strip_load(&values, from, from_format, at, count);
-    if (to_format != GRADSTEP_FORMAT_F32)
-        return store_copy(&(coefficients){.copy = to_format}, &(piece){.copy = to}, at, count,
-                          &values);
+    if (to_format != GRADSTEP_FORMAT_F32) return store_copy(to, to_format, at, count, &values);
     strip_store(to, GRADSTEP_FORMAT_F32, at, count, &values);
     return true;
 }

@@ -34,16 +34,16 @@ INLINE bool fit_weights(strip *w, gradstep_format format) {
 }
 
 /* Returns whether every weight was in the format's range. */
-INLINE bool store_copy(const coefficients *c, const piece *p, size_t at, size_t count, strip *w) {
+INLINE bool store_copy(void *copy, gradstep_format format, size_t at, size_t count, strip *w) {
     /* Weights in f16's range are in bf16's too. */
     bool all_fit =
         as_expected(squares_sum_below(w->at, STRIP_VECTORS, LARGEST_F16 * LARGEST_F16)) ||
-        fit_weights(w, c->copy);
-    if (c->copy == GRADSTEP_FORMAT_F16) {
-        strip_store(p->copy, GRADSTEP_FORMAT_F16, at, count, w);
+        fit_weights(w, format);
+    if (format == GRADSTEP_FORMAT_F16) {
+        strip_store(copy, GRADSTEP_FORMAT_F16, at, count, w);
     } else {
         FOR_EACH_VECTOR(i) w->at[i] = round_for_bf16(w->at[i]);
-        strip_store(p->copy, GRADSTEP_FORMAT_BF16, at, count, w);
+        strip_store(copy, GRADSTEP_FORMAT_BF16, at, count, w);
     }
     return all_fit;
 }

@@ -175,7 +175,8 @@ INLINE bool finish_tile(loop_kind kind, const coefficients *c, const piece *p, t
         strip w;
         load_weights(c, p, at, filled, &w);
         if (c->keeps_average) update_average(c, p, at, filled, &w);
-        if (c->copy != GRADSTEP_FORMAT_NONE) all_fit &= store_copy(c, p, at, filled, &w);
+        if (c->copy != GRADSTEP_FORMAT_NONE)
+            all_fit &= store_copy(p->copy, c->copy, at, filled, &w);
     }
     return all_fit;
 }

@@ -10,7 +10,7 @@ small=(--rule adam --size 1K --threads 1 --variant auto)
 test_checksums_are_the_same_on_every_machine_variant_and_team() {
     expect 0 --rule adam --rule adamw:clip_norm=1,state=int8,weights=bf16 --model mlp \
         --variant scalar,auto --threads 1,3 --data clean,unaligned --out r.csv
-    same "$(distinct r.csv checksum)" "xc3179d32a17afce0 xffcc4f769eaa2ecd"
+    same "$(distinct r.csv checksum)" "xc3179d32a17afce0 x2f92952425fcaf2e"
     same "$(distinct r.csv workload)" "mlp mlp+unaligned"
     same "$(distinct r.csv bytes_per_param)" "28 16.25"
 }

@@ -46,11 +46,11 @@ many_machines_get_a_line_each_where_they_ran() {
 
 a_difference_within_noise_is_none() {
     made_up name=a >a.csv
-    for noise in "slowdown=1.04" "slowdown=1.2 spread=0.2"; do
+    for noise in "slowdown=1.04:a and b tie" "slowdown=1.2 spread=0.2:1.20× apart, but too noisy"; do
         # shellcheck disable=SC2086 # one or two settings
-        made_up name=b $noise >b.csv
+        made_up name=b ${noise%:*} >b.csv
         run 0 a.csv b.csv
-        has out "a and b tie"
+        has out "${noise#*:}"
         lacks out "× as fast as"
         lacks out "best L2"
     done

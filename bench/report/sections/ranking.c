@@ -30,10 +30,13 @@ static standings rank_machines(const catalog *all, regime where) {
 static short_text verdict(const catalog *all, const result_row *a, const result_row *b,
                           estimate lead) {
     const char *first = machine_of(all, a)->label.text, *second = machine_of(all, b)->label.text;
-    if (ratio_is_tie(lead))
-        return text_format("%s and %s tie (%s, which is within noise)", first, second,
-                           text_times(lead.value).text);
-    return text_format("%s is %s as fast as %s", first, text_times(lead.value).text, second);
+    short_text times = text_times(lead.value);
+    if (!ratio_is_tie(lead))
+        return text_format("%s is %s as fast as %s", first, times.text, second);
+    if (ratio_is_tie((estimate){lead.value, lead.value, lead.value}))
+        return text_format("%s and %s tie (%s)", first, second, times.text);
+    return text_format("the times of %s and %s are %s apart, but too noisy to rank", first, second,
+                       times.text);
 }
 
 static short_text evidence(const result_row *a, const result_row *b) {

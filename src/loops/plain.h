@@ -53,12 +53,11 @@ INLINE size_t unguarded_loop(loop_kind kind, unsigned extras, const coefficients
                                                            : 4;
     const size_t width = vectors * LANES;
     const float *grads = p.grads, *weights = p.weights;
-    if (p.count < width) return 0;
+    if (p.count < 2 * width) return 0;
     vec g[4], w[4];
     FOR_EACH_OF(i, vectors) g[i] = vec_load(grads + i * LANES, LANES);
     size_t at = 0;
-    for (; at + width <= p.count; at += width) {
-        const float *next_grads = grads + smaller(at + width, p.count - width);
+    for (; at + 2 * width <= p.count; at += width) {
         mask usual = surely_good(g, vectors);
         if (kind.traits & ONLY_AVERAGES) {
             FOR_EACH_OF(i, vectors)
@@ -74,7 +73,7 @@ INLINE size_t unguarded_loop(loop_kind kind, unsigned extras, const coefficients
                        .root_is_by_fma = takes_root_by_fma(kind.form, i),
                        .surely_has_average = true};
             /* The next round's. Loaded here, the arrays take turns by the cache line. */
-            g[i] = vec_load(next_grads + i * LANES, LANES);
+            g[i] = vec_load(grads + at + width + i * LANES, LANES);
             plain_vector(kind.update, kind.traits, &c, &p, at + i * LANES, LANES, x);
         }
     }

@@ -52,6 +52,7 @@ static MPI_Comm this_host;
 static void end_the_others(void) {
     if (!is_launched) return;
     cli_error("rank %d has failed, which ends the run", own_rank);
+    sleep(1); /* MPICH's launcher drops the messages that it has not passed on by the abort */
     MPI_Abort(MPI_COMM_WORLD, CLI_FAILED);
 }
 

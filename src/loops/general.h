@@ -32,20 +32,31 @@ INLINE void update_average(const coefficients *c, const piece *p, size_t at, siz
     strip_store(p->average, GRADSTEP_FORMAT_F32, at, count, &average);
 }
 
-/* Scales the gradients and zeroes the bad ones. Returns whether there were none. */
-INLINE bool load_gradients(loop_kind kind, const coefficients *c, const piece *p, size_t at,
-                           size_t count, strip *g, mask good[STRIP_VECTORS]) {
-    strip_load(g, p->grads, c->grads, at, count);
-    if (__builtin_expect(c->zero_grads, false)) clear_gradients(c, p, at, count);
-    if (!kind.is_general || c->grad_scale != 1) strip_scale(g, c->grad_scale);
-    if (__builtin_expect(c->clip != 1, false)) strip_scale(g, c->clip);
+/* The gradients of one or two strips, which one check clears. */
+typedef struct {
+    vec at[2 * STRIP_VECTORS];
+    mask good[2 * STRIP_VECTORS];
+} gradients;
+
+INLINE void load_gradients(loop_kind kind, const coefficients *c, const piece *p,
+                           strip_position where, vec to[STRIP_VECTORS]) {
+    strip g;
+    strip_load(&g, p->grads, c->grads, first_of(where), where.count);
+    if (__builtin_expect(c->zero_grads, false)) clear_gradients(c, p, first_of(where), where.count);
+    if (!kind.is_general || c->grad_scale != 1) strip_scale(&g, c->grad_scale);
+    if (__builtin_expect(c->clip != 1, false)) strip_scale(&g, c->clip);
+    FOR_EACH_VECTOR(i) to[i] = g.at[i];
+}
+
+/* Returns whether there were none. */
+INLINE bool zero_bad_gradients(gradients *g, size_t vectors) {
     mask all_good = mask_full();
-    FOR_EACH_VECTOR(i) good[i] = all_good;
-    if (as_expected(surely_good(g->at, STRIP_VECTORS))) return true;
-    FOR_EACH_VECTOR(i) {
-        good[i] = vec_within(g->at[i], BAD_GRADIENT);
-        all_good = mask_and(all_good, good[i]);
-        g->at[i] = vec_zero_unless(good[i], g->at[i]);
+    FOR_EACH_OF(i, vectors) g->good[i] = all_good;
+    if (as_expected(surely_good(g->at, vectors))) return true;
+    FOR_EACH_OF(i, vectors) {
+        g->good[i] = vec_within(g->at[i], BAD_GRADIENT);
+        all_good = mask_and(all_good, g->good[i]);
+        g->at[i] = vec_zero_unless(g->good[i], g->at[i]);
     }
     return mask_is_full(all_good);
 }
@@ -73,18 +84,15 @@ INLINE void find_largest(loop_kind kind, int8_stages *stages) {
     ivec of_m = ivec_splat(0), of_v = of_m;
     if (kind.traits & KEEPS_M) of_m = take_magnitudes(MOMENT_M, m, &stages->updated[MOMENT_M]);
     if (kind.traits & KEEPS_V) of_v = take_magnitudes(MOMENT_V, v, &stages->updated[MOMENT_V]);
-    stages->largest = ivec_largest_halves(
-        ivec_or(ivec_and(of_m, ivec_splat(0xffff0000)), ivec_shift_right(of_v, 16)));
+    stages->largest = ivec_largest_halves(ivec_upper_halves(of_m, of_v));
 }
 
-/* Returns whether the strip's gradients were all good. */
-INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
-                          strip_position where, size_t nth, tile_roundings how,
-                          int8_stages *stages) {
+INLINE void general_strip(loop_kind kind, const coefficients *c, const piece *p,
+                          strip_position where, const gradients *grads, size_t nth,
+                          tile_roundings how, int8_stages *stages) {
     size_t at = first_of(where), count = where.count;
     strip w, g, m = {0}, v = {0};
-    mask good[STRIP_VECTORS];
-    bool all_good = load_gradients(kind, c, p, at, count, &g, good);
+    FOR_EACH_VECTOR(i) g.at[i] = grads->at[nth * STRIP_VECTORS + i];
     load_weights(c, p, at, count, &w);
     if (!(kind.traits & (DECOUPLES_DECAY | ONLY_AVERAGES)) && c->coupled_decay != 0)
         add_decay(c, &g, &w);
@@ -99,7 +107,7 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
                    g.at[i],
                    m.at[i],
                    v.at[i],
-                   good[i],
+                   grads->good[nth * STRIP_VECTORS + i],
                    .root_is_by_fma = takes_root_by_fma(kind.form, nth * STRIP_VECTORS + i),
                    .surely_has_average = has_averages};
         kind.update(c, &x);
@@ -112,7 +120,6 @@ INLINE bool general_strip(loop_kind kind, const coefficients *c, const piece *p,
     if (kind.traits & KEEPS_V)
         moment_store(MOMENT_V, p->v, kind.state, where, &v, how.v, &stages->updated[MOMENT_V]);
     store_weights(c, p, where, &w, how.weights);
-    return all_good;
 }
 
 /* An int8 tile takes so many instructions that the core looks less than two tiles ahead, too little
@@ -144,9 +151,14 @@ INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, t
     bool is_whole_int8 = kind.state == GRADSTEP_FORMAT_INT8 && count == TILE && LANES > 1;
     const size_t strips = !kind.is_general || is_whole_int8 ? 2 : 1;
     for (size_t first = 0; first < end; first += strips * STRIP) {
+        gradients g;
+        FOR_EACH_STRIP(s, strips)
+            load_gradients(kind, c, p, strip_of_tile(tile, count, first + s * STRIP),
+                           g.at + s * STRIP_VECTORS);
+        good &= zero_bad_gradients(&g, strips * STRIP_VECTORS);
         FOR_EACH_STRIP(s, strips) {
             strip_position where = strip_of_tile(tile, count, first + s * STRIP);
-            good &= general_strip(kind, c, p, where, s, how, stages);
+            general_strip(kind, c, p, where, &g, s, how, stages);
             if (__builtin_expect(decodes_next, true))
                 decode_strip(kind, p, tile + 1, where.in_tile, stages);
         }
@@ -195,9 +207,10 @@ INLINE bool general_tail(loop_kind kind, const coefficients *c, const piece *p) 
 
 /* One copy serves every rule with compact state, which is for large tensors, to keep the code
  * small. */
-static __attribute__((noinline)) bool ISA_NAME(shared_tail)(loop_kind kind, const coefficients *c,
-                                                            const piece *p) {
-    return general_tail(kind, c, p);
+static __attribute__((noinline)) bool ISA_NAME(shared_tail)(rule_update *update, unsigned traits,
+                                                            gradstep_format state,
+                                                            const coefficients *c, const piece *p) {
+    return general_tail((loop_kind){update, traits, state, GRADSTEP_LOOP_X4, true}, c, p);
 }
 
 /* Each tile is finished after the next one's update, and for int8 decoded during the last one's, so

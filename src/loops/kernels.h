@@ -60,7 +60,7 @@ enum { FOR_EACH_RULE(RULE_FACTS) };
     (p->count % TILE == 0 ||                                                                       \
      ((state) == GRADSTEP_FORMAT_F32 && LANES > 1                                                  \
           ? ISA_NAME(rule##_tail)(c, p)                                                            \
-          : ISA_NAME(shared_tail)(KIND(rule, state, GRADSTEP_LOOP_X4, true), c, p)))
+          : ISA_NAME(shared_tail)(rule##_update, rule##_traits, state, c, p)))
 
 #define GENERAL_KERNEL(rule, name, state)                                                          \
     KERNEL(name) {                                                                                 \

@@ -100,6 +100,9 @@ INLINE ivec ivec_min(ivec a, ivec b) { return _mm256_min_epu32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return _mm256_max_epu32(a, b); }
 INLINE ivec ivec_min_signed(ivec a, ivec b) { return _mm256_min_epi32(a, b); }
 INLINE mask ivec_less_signed(ivec a, ivec b) { return vec_from_bits(_mm256_cmpgt_epi32(b, a)); }
+INLINE ivec ivec_upper_halves(ivec a, ivec b) {
+    return _mm256_blend_epi16(a, _mm256_srli_epi32(b, 16), 0x55);
+}
 INLINE uint32_t ivec_largest_halves(ivec a) {
     __m128i four = _mm_max_epu16(_mm256_castsi256_si128(a), _mm256_extracti128_si256(a, 1));
     __m128i two = _mm_max_epu16(four, _mm_unpackhi_epi64(four, four));
@@ -107,7 +110,6 @@ INLINE uint32_t ivec_largest_halves(ivec a) {
 }
 INLINE ivec ivec_shift_left(ivec a, int bits) { return _mm256_slli_epi32(a, bits); }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return _mm256_srli_epi32(a, bits); }
-INLINE ivec ivec_shift_right_signed(ivec a, int bits) { return _mm256_srai_epi32(a, bits); }
 
 INLINE vec vec_load_bf16(const uint16_t *from) {
     ivec twice = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)from));
@@ -117,8 +119,8 @@ INLINE vec vec_load_bf16(const uint16_t *from) {
 }
 /* Packing works within 128 bits, and so interleaves the vectors; a permutation undoes that. */
 INLINE ivec pack_upper_bits(ivec a, ivec b, int dropped_bits) {
-    return _mm256_packs_epi32(ivec_shift_right_signed(a, dropped_bits),
-                              ivec_shift_right_signed(b, dropped_bits));
+    return _mm256_packs_epi32(_mm256_srai_epi32(a, dropped_bits),
+                              _mm256_srai_epi32(b, dropped_bits));
 }
 INLINE void vec_store_bf16(uint16_t *to, const vec a[2]) {
     ivec packed = pack_upper_bits(vec_bits(a[0]), vec_bits(a[1]), 16);

@@ -74,6 +74,10 @@ INLINE ivec ivec_min(ivec a, ivec b) { return _mm512_min_epu32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return _mm512_max_epu32(a, b); }
 INLINE ivec ivec_min_signed(ivec a, ivec b) { return _mm512_min_epi32(a, b); }
 INLINE mask ivec_less_signed(ivec a, ivec b) { return _mm512_cmplt_epi32_mask(a, b); }
+INLINE ivec ivec_upper_halves(ivec a, ivec b) {
+    ivec upper_to_lower = _mm512_set4_epi32(0x0f0e, 0x0b0a, 0x0706, 0x0302);
+    return _mm512_mask_shuffle_epi8(a, 0x3333333333333333, b, upper_to_lower);
+}
 INLINE uint32_t ivec_largest_halves(ivec a) {
     __m256i eight = _mm256_max_epu16(_mm512_castsi512_si256(a), _mm512_extracti64x4_epi64(a, 1));
     __m128i four = _mm_max_epu16(_mm256_castsi256_si128(eight), _mm256_extracti128_si256(eight, 1));
@@ -82,9 +86,6 @@ INLINE uint32_t ivec_largest_halves(ivec a) {
 }
 INLINE ivec ivec_shift_left(ivec a, int bits) { return _mm512_slli_epi32(a, (unsigned)bits); }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return _mm512_srli_epi32(a, (unsigned)bits); }
-INLINE ivec ivec_shift_right_signed(ivec a, int bits) {
-    return _mm512_srai_epi32(a, (unsigned)bits);
-}
 
 INLINE vec vec_sqrt(vec a) { return _mm512_sqrt_ps(a); }
 

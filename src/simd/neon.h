@@ -87,6 +87,7 @@ INLINE ivec ivec_min_signed(ivec a, ivec b) {
 INLINE mask ivec_less_signed(ivec a, ivec b) {
     return vcltq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b));
 }
+INLINE ivec ivec_upper_halves(ivec a, ivec b) { return vsriq_n_u32(a, b, 16); }
 INLINE uint32_t ivec_largest_halves(ivec a) {
     uint16x4_t two =
         vmax_u16(vreinterpret_u16_u32(vget_low_u32(a)), vreinterpret_u16_u32(vget_high_u32(a)));
@@ -96,9 +97,6 @@ INLINE uint32_t ivec_largest_halves(ivec a) {
 /* Operators, because the intrinsics for these take only a literal count. */
 INLINE ivec ivec_shift_left(ivec a, int bits) { return a << bits; }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return a >> bits; }
-INLINE ivec ivec_shift_right_signed(ivec a, int bits) {
-    return vreinterpretq_u32_s32(vreinterpretq_s32_u32(a) >> bits);
-}
 
 INLINE vec vec_load_bf16(const uint16_t *from) {
     return vec_from_bits(vshll_n_u16(vld1_u16(from), 16));

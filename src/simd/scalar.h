@@ -85,7 +85,9 @@ INLINE ivec ivec_min_signed(ivec a, ivec b) { return (int32_t)a < (int32_t)b ? a
 INLINE mask ivec_less_signed(ivec a, ivec b) { return (int32_t)a < (int32_t)b; }
 INLINE ivec ivec_shift_left(ivec a, int bits) { return a << bits; }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return a >> bits; }
-INLINE ivec ivec_shift_right_signed(ivec a, int bits) { return (ivec)((int32_t)a >> bits); }
+
+/* The upper half of a, above that of b. */
+INLINE ivec ivec_upper_halves(ivec a, ivec b) { return (a & 0xffff0000) | b >> 16; }
 
 /* The largest of the lanes' upper halves, beside the largest of their lower halves. */
 INLINE uint32_t ivec_largest_halves(ivec a) { return a; }

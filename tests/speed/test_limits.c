@@ -62,34 +62,46 @@ static void the_slowest_unit_bounds_a_row(void **state) {
     assert_limit("sgd", 0, 0.6, core, "overhead", 0.9);
 }
 
-/* The checksum of a case on a machine with this much free memory; "" if it is refused. */
-static short_text checksum_within(double free_bytes, bool one_at_a_time) {
-    char words[][32] = {"bench",         "--rule=adamw:average=0.9",  "--size=64K",
-                        "--threads=1",   "--benchmark_repetitions=6", "--benchmark_min_time=1x",
+/* A run of two specs on a machine with this much free memory. */
+typedef struct {
+    short_text checksum; /* of the first; "" if the run is refused */
+    bool one_at_a_time, shares_rounds;
+} outcome;
+
+static outcome run_within(double free_bytes) {
+    char words[][40] = {"bench",
+                        "--rule=adamw:average=0.9",
+                        "--rule=adamw:average=0.9,state=bf16",
+                        "--size=64K",
+                        "--threads=1",
+                        "--benchmark_repetitions=6",
+                        "--benchmark_min_time=1x",
                         "--variant=auto"};
-    char *arguments[] = {words[0], words[1], words[2], words[3],
-                         words[4], words[5], words[6], NULL};
+    enum { WORDS = sizeof words / sizeof *words };
+    char *arguments[WORDS + 1] = {NULL};
+    for (size_t i = 0; i < WORDS; i++) arguments[i] = words[i];
     options asked;
     optind = 1;
-    options_parse(&asked, 7, arguments);
+    options_parse(&asked, WORDS, arguments);
     machine host;
     assert_true(machine_open(&host, PIN_NONE, CORES_ANY));
     host.free_bytes = (uint64_t)free_bytes;
     sweep all;
-    short_text checksum = {""};
+    outcome found = {{""}, false, false};
     if (sweep_make(&all, &asked, &host)) {
-        assert_true(all.contests->one_at_a_time == one_at_a_time &&
-                    passes_run(&all, &asked, &host));
+        assert_true(passes_run(&all, &asked, &host));
         result_set rows = rows_collect(&all, &asked, &host, 0);
-        assert_true(rows.count == 1 && rows.rows->repetitions == 6 &&
-                    rows.rows->ceiling_fraction > 0);
-        checksum = text_format("%s", rows.rows->checksum);
+        assert_int_equal(rows.count, 2);
+        for (size_t i = 0; i < rows.count; i++)
+            assert_true(rows.rows[i].repetitions == 6 && rows.rows[i].ceiling_fraction > 0);
+        found = (outcome){text_format("%s", rows.rows->checksum), all.contests->one_at_a_time,
+                          all.contests[1].first_in_rounds == 0};
         results_free(&rows);
     }
     sweep_free(&all);
     machine_close(&host);
     options_free(&asked);
-    return checksum;
+    return found;
 }
 
 static void a_model_that_fits_can_be_timed(void **state) {
@@ -97,11 +109,14 @@ static void a_model_that_fits_can_be_timed(void **state) {
     const double held_bytes = 20 * 65536, just_fits = ceil(held_bytes / 0.9);
     assert_true(traffic_fits(held_bytes, (uint64_t)just_fits) &&
                 !traffic_fits(held_bytes, (uint64_t)just_fits - 2));
-    short_text roomy = checksum_within(2 * held_bytes, false);
-    assert_true(*roomy.text);
+    outcome roomy = run_within(4 * held_bytes), enough = run_within(2 * held_bytes);
     /* An idle system holds a few percent of its memory. */
-    assert_string_equal(checksum_within(0.95 * just_fits, true).text, roomy.text);
-    assert_string_equal(checksum_within(held_bytes, true).text, "");
+    outcome tight = run_within(0.95 * just_fits);
+    assert_true(*roomy.checksum.text && roomy.shares_rounds && !roomy.one_at_a_time);
+    assert_true(!enough.shares_rounds && !enough.one_at_a_time);
+    assert_true(!tight.shares_rounds && tight.one_at_a_time);
+    assert_string_equal(tight.checksum.text, roomy.checksum.text);
+    assert_string_equal(run_within(held_bytes).checksum.text, "");
 }
 
 int test_limits(void) {

@@ -41,6 +41,7 @@ typedef struct {
     reach reached;      /* by all of `threads` */
     bool is_extension;  /* added while the sweep ran */
     bool one_at_a_time; /* memory holds only one case's state, so each repetition makes it anew */
+    size_t first_in_rounds; /* the index of the first contest that runs in the same rounds */
 
     /* Variants from the narrowest, plugins, and once it has run a ceiling for each team size. */
     bench_case *cases;

@@ -124,9 +124,10 @@ static bool can_have(double bytes, double usable) {
     return mapping;
 }
 
+static double usable_bytes(const builder *b) { return 0.97 * (double)b->host->free_bytes; }
+
 static bool fits(builder *b, contest *in) {
-    const double usable_share = 0.97;
-    double usable = usable_share * (double)b->host->free_bytes;
+    double usable = usable_bytes(b);
     in->one_at_a_time = false;
     in->one_at_a_time = ranks_any(!can_have(memory_needed(b, in), usable));
     double needed = memory_needed(b, in);
@@ -157,6 +158,7 @@ static contest *find_or_add_contest(sweep *all, const contest *wanted) {
             return other;
     all->contests = cli_reallocate(all->contests, all->count + 1, sizeof *wanted);
     all->contests[all->count] = *wanted;
+    all->contests[all->count].first_in_rounds = all->count;
     return &all->contests[all->count++];
 }
 
@@ -223,6 +225,40 @@ static void add_scores(builder *b, const workload *load) {
         add_spec(b, load, threads, spec);
 }
 
+static void spec_in_f32(const contest *in, char spec[GRADSTEP_SPEC_BYTES]) {
+    gradstep_config config = in->config;
+    config.state = config.weights = config.grads = GRADSTEP_FORMAT_F32;
+    config.copy = GRADSTEP_FORMAT_NONE;
+    config.master = GRADSTEP_MASTER_NONE;
+    config.seed = 0;
+    gradstep_config_format(&config, spec, GRADSTEP_SPEC_BYTES);
+}
+
+static bool differ_only_in_formats(const contest *a, const contest *b) {
+    if (a->workload != b->workload || a->threads != b->threads || a->data != b->data) return false;
+    char of_a[GRADSTEP_SPEC_BYTES], of_b[GRADSTEP_SPEC_BYTES];
+    spec_in_f32(a, of_a);
+    spec_in_f32(b, of_b);
+    return strcmp(of_a, of_b) == 0;
+}
+
+/* A compact format is judged against f32, ours or a peer's. So their contests share their rounds,
+ * as far as memory holds them all at once. */
+static void share_rounds(const builder *b) {
+    FOR_EACH_CONTEST(first, b->all) {
+        size_t index = (size_t)(first - b->all->contests);
+        if (first->first_in_rounds != index) continue;
+        double bytes = memory_needed(b, first);
+        for (contest *in = first + 1; in < b->all->contests + b->all->count; in++) {
+            if (in->first_in_rounds < index || !differ_only_in_formats(first, in) ||
+                ranks_any(!can_have(bytes + memory_needed(b, in), usable_bytes(b))))
+                continue;
+            bytes += memory_needed(b, in);
+            in->first_in_rounds = index;
+        }
+    }
+}
+
 /* Ranks with different sweeps would wait for each other forever. A file of shapes, for one, may
  * differ from host to host. */
 static bool ranks_asked_alike(const options *asked) {
@@ -256,6 +292,7 @@ bool sweep_make(sweep *all, const options *asked, const machine *host) {
         (asked->quick ? add_scores : add_thread_counts)(&b, &all->defaults[i]);
     for (size_t i = 0; i < asked->workload_count; i++) add_thread_counts(&b, &asked->workloads[i]);
     if (b.is_refused) return false;
+    share_rounds(&b);
     if (all->count == 0)
         RANKS_TELL("there is no case to run%s",
                    asked->has_filter ? ": --benchmark_filter matches none of the names in --list"

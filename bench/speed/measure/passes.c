@@ -33,10 +33,11 @@ static double cost_of(const contest *in, uint32_t rounds, const options *asked) 
 }
 
 /* The library promises the same bits from every variant and thread count. */
-static void compare_checksums(const sweep *all, const contest *last) {
+static void compare_checksums(const sweep *all, const contest *like) {
     const bench_case *first = NULL;
-    for (const contest *in = all->contests; in <= last; in++) {
-        if (in->workload != last->workload || strcmp(in->spec, last->spec) != 0) continue;
+    FOR_EACH_CONTEST(in, all) {
+        if (!in->rounds || in->workload != like->workload || strcmp(in->spec, like->spec) != 0)
+            continue;
         FOR_EACH_CASE(one, in) {
             if (one->who.kind != CONTENDER_VARIANT || one->status != CASE_RUNNING) continue;
             if (!first) first = one;
@@ -69,14 +70,19 @@ static bool run_contests(const pass_state *pass, size_t first) {
     double total = 0, done = 0;
     FOR_EACH_CONTEST(in, pass->all) total += cost_of(in, pass->rounds, pass->asked);
     FOR_EACH_CONTEST(in, pass->all) {
+        size_t index = (size_t)(in - pass->all->contests);
         double share_done = (pass->number + done / total) / pass->count;
-        done += cost_of(in, pass->rounds, pass->asked);
-        if (in < pass->all->contests + first) continue;
+        FOR_EACH_CONTEST(other, pass->all)
+            if (other->first_in_rounds == index) done += cost_of(other, pass->rounds, pass->asked);
+        if (index < first || in->first_in_rounds != index) continue;
         if (ranks_index() == 0)
             progress_show(share_done, "pass %u of %u: %s, %s", pass->number + 1, pass->count,
                           in->workload->label, in->spec);
-        if (!rounds_run(in, pass->rounds, pass->asked, pass->host, should_stop)) return false;
-        if (pass->number == 0) compare_checksums(pass->all, in);
+        if (!rounds_run(pass->all, index, pass->rounds, pass->asked, pass->host, should_stop))
+            return false;
+        FOR_EACH_CONTEST(other, pass->all)
+            if (pass->number == 0 && other->first_in_rounds == index)
+                compare_checksums(pass->all, other);
         if (should_stop()) {
             RANKS_TELL("interrupted: keeping the repetitions so far");
             return false;

@@ -182,26 +182,48 @@ static bool set_up(round_state *at) {
     return start_cases(at, CONTENDER_CEILING);
 }
 
-bool rounds_run(contest *in, uint32_t rounds, const options *asked, const machine *host,
-                bool (*should_stop)(void)) {
-    round_state at = {.bed = {.in = in, .asked = asked}, .host = host, .config = in->config};
-    at.config.threads = machine_pin(host, in->threads);
-    at.runners = cli_allocate(2 * in->case_count, sizeof(runner)); /* with their ceilings */
-
-    /* The best count changes with the host's load. Where it is quick to find, each pass looks anew.
-     */
-    FOR_EACH_CASE(one, in)
-        if (one->who.kind == CONTENDER_VARIANT && one->steps >= STEPS_TO_SETTLE)
+/* The best thread count changes with the host's load. Each pass looks anew where that is quick, or
+ * where the last left threads unused. */
+static void forget_thread_counts(const round_state *at) {
+    FOR_EACH_CASE(one, at->bed.in)
+        if (one->who.kind == CONTENDER_VARIANT &&
+            (one->steps >= STEPS_TO_SETTLE || one->threads_used < at->config.threads))
             one->threads_used = 0;
+}
 
-    bool has_memory = set_up(&at);
-    for (uint32_t round = 0; round < rounds && has_memory; round++)
-        has_memory = run_round(&at, should_stop);
+static bool open_contest(round_state *at, contest *in, const options *asked, const machine *host) {
+    *at = (round_state){.bed = {.in = in, .asked = asked}, .host = host, .config = in->config};
+    at->config.threads = machine_pin(host, in->threads);
+    at->runners = cli_allocate(2 * in->case_count, sizeof(runner)); /* with their ceilings */
+    forget_thread_counts(at);
+    return set_up(at);
+}
+
+static void close_contest(round_state *at) {
+    close_buffers(at);
+    evictor_close(&at->bed.other_data);
+    free(at->runners);
+}
+
+bool rounds_run(sweep *all, size_t first, uint32_t rounds, const options *asked,
+                const machine *host, bool (*should_stop)(void)) {
+    size_t count = 0;
+    FOR_EACH_CONTEST(in, all) count += in->first_in_rounds == first;
+    round_state *states = cli_allocate(count, sizeof *states), *end = states;
+    bool has_memory = true;
+    FOR_EACH_CONTEST(in, all)
+        if (in->first_in_rounds == first && has_memory && !should_stop())
+            has_memory = open_contest(end++, in, asked, host);
+
+    const contest *lead = &all->contests[first];
+    for (uint32_t round = 0; round < rounds; round++)
+        for (round_state *at = states; at < end && has_memory; at++)
+            has_memory = run_round(at, should_stop);
     if (!has_memory)
-        RANKS_TELL("out of memory for %s at %s, so the run ends", in->spec, in->workload->label);
+        RANKS_TELL("out of memory for %s at %s, so the run ends", lead->spec,
+                   lead->workload->label);
 
-    close_buffers(&at);
-    evictor_close(&at.bed.other_data);
-    free(at.runners);
+    for (round_state *at = states; at < end; at++) close_contest(at);
+    free(states);
     return has_memory;
 }

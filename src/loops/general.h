@@ -124,10 +124,12 @@ INLINE void general_strip(loop_kind kind, const coefficients *c, const piece *p,
 
 /* An int8 tile takes so many instructions that the core looks less than two tiles ahead, too little
  * to keep DRAM busy. For the other loops, prefetching measures no faster. */
-INLINE void prefetch_tile(const float *array, size_t tile) {
-    enum { TILES_AHEAD = 8 };
-    for (size_t at = 0; at < TILE; at += FLOATS_PER_LINE)
-        __builtin_prefetch(array + (tile + TILES_AHEAD) * TILE + at);
+INLINE void prefetch_tile(const char *array, gradstep_format format, size_t tile) {
+    enum { TILES_AHEAD = 16 };
+    const size_t bytes =
+        format == GRADSTEP_FORMAT_F32 ? TILE * sizeof(float) : TILE * sizeof(uint16_t);
+    for (size_t at = 0; at < bytes; at += CACHE_LINE_BYTES)
+        __builtin_prefetch(array + (tile + TILES_AHEAD) * bytes + at);
 }
 
 /* In a tile of `count` values. The test for a whole one makes its strips' counts constants. */
@@ -140,8 +142,8 @@ INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, t
                         size_t tile, size_t count, bool decodes_next, int8_stages *stages) {
     tile_roundings how = roundings_at(noise, p->offset + tile * TILE);
     if (kind.state == GRADSTEP_FORMAT_INT8) {
-        if (c->grads == GRADSTEP_FORMAT_F32) prefetch_tile(p->grads, tile);
-        if (c->weights == GRADSTEP_FORMAT_F32) prefetch_tile(p->weights, tile);
+        prefetch_tile(p->grads, c->grads, tile);
+        prefetch_tile(p->weights, c->weights, tile);
     }
     bool good = true;
     /* An int8 tile is stored whole, so its padding is updated too. */

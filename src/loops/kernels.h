@@ -24,6 +24,7 @@
     DO(lion,       _decay,          RULE_OPTION)
 
 #define SPLIT (BF16_GRADS | BF16_WEIGHTS | SPLIT_MASTER)
+#define TINY (BF16_GRADS | BF16_WEIGHTS | INT8_STATE)
 #define FOR_EACH_FUSED(DO) \
     DO(adamw,      _scaled,         SCALED) \
     DO(adamw,      _average,        SCALED | AVERAGE) \
@@ -33,7 +34,8 @@
     DO(adamw,      _bf16,           SCALED | BF16_STATE) \
     DO(adamw,      _int8,           INT8_STATE) \
     DO(adamw,      _int8_scaled,    SCALED | INT8_STATE) \
-    DO(adamw,      _smallest,       SCALED | BF16_GRADS | BF16_WEIGHTS | INT8_STATE) \
+    DO(adamw,      _tiny,           TINY) \
+    DO(adamw,      _tiny_scaled,    SCALED | TINY) \
     DO(adam,       _scaled,         SCALED) \
     DO(adam,       _decay,          SCALED | COUPLED_DECAY) \
     DO(adam,       _int8,           SCALED | INT8_STATE) \

@@ -2,7 +2,8 @@
  *
  * A plugin is a shared library that defines gradstep_plugin_entry. It takes only types from
  * gradstep.h, so it need not link libgradstep. Every call comes from the benchmark's main thread.
- * Several optimizers may be alive at once, over the same buffers, but only one steps at a time. */
+ * Several optimizers may be alive at once, over the same buffers or others, but only one steps at
+ * a time. */
 #ifndef GRADSTEP_PLUGIN_H
 #define GRADSTEP_PLUGIN_H
 

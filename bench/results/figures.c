@@ -51,8 +51,9 @@ short_text ratio_text(estimate ratio) {
     return ratio_is_tie(ratio) ? text_format("tie (%s)", times.text) : times;
 }
 
-/* A slow spell of the machine hits both rows of a run in the same round, and so cancels. Format 1
- * has no rounds: there the fast ends, the medians and the slow ends stand in for them. */
+/* A slow spell of the machine hits both rows of a run in the same round, and so cancels. Rows on
+ * other thread counts share only their passes. Format 1 has no rounds: there the fast ends, the
+ * medians and the slow ends stand in for them. */
 static estimate paired_ratio(const result_row *other, const result_row *base) {
     double ratios[RESULT_MAX_REPETITIONS], divisors[RESULT_MAX_REPETITIONS];
     size_t rounds = result_read_times(other->relative_times, ratios);

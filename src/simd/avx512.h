@@ -24,7 +24,12 @@ INLINE void vec_store(float *to, vec a, size_t count) {
         _mm512_mask_storeu_ps(to, first_lanes(count), a);
 }
 
-INLINE vec vec_in_register(vec a) { return a; }
+INLINE vec vec_in_register(vec a) {
+#ifdef __AVX512F__ /* the tests' emulation has no such register */
+    __asm__("" : "+v"(a));
+#endif
+    return a;
+}
 
 INLINE vec vec_splat(float a) { return _mm512_set1_ps(a); }
 INLINE vec vec_add(vec a, vec b) { return _mm512_add_ps(a, b); }

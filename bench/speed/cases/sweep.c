@@ -102,18 +102,19 @@ static void enter(const builder *b, contest *in, contender who) {
 
 /* On one rank. Each case has its own state, and so has the ceiling; a plugin may keep it in f32,
  * with a temporary array beside it, and reading out its average takes one more. */
-static double memory_needed(const builder *b, const contest *in) {
+static double memory_needed(const options *asked, const contest *in) {
     const double plugin_bytes = (in->config.average != 0 ? 5 : 4) * sizeof(float),
                  tensor_bytes = 512;
     double states = in->flow.state_bytes;
     FOR_EACH_CASE(one, in) {
+        if (one->status != CASE_RUNNING || one->who.kind == CONTENDER_CEILING) continue;
         double own = one->who.kind == CONTENDER_PLUGIN ? plugin_bytes : in->flow.state_bytes;
         states = in->one_at_a_time ? fmax(states, own) : states + own;
     }
     double bytes =
         (in->flow.held_bytes - in->flow.state_bytes + states) * (double)in->workload->params +
         tensor_bytes * (double)(in->workload->tensor_count * in->case_count);
-    if (b->asked->cold) bytes += (double)contest_evicted_bytes(in);
+    if (asked->cold) bytes += (double)contest_evicted_bytes(in);
     return bytes / ranks_count() + 1;
 }
 
@@ -124,13 +125,12 @@ static bool can_have(double bytes, double usable) {
     return mapping;
 }
 
-static double usable_bytes(const builder *b) { return 0.97 * (double)b->host->free_bytes; }
-
 static bool fits(builder *b, contest *in) {
-    double usable = usable_bytes(b);
+    const double usable_share = 0.97;
+    double usable = usable_share * (double)b->host->free_bytes;
     in->one_at_a_time = false;
-    in->one_at_a_time = ranks_any(!can_have(memory_needed(b, in), usable));
-    double needed = memory_needed(b, in);
+    in->one_at_a_time = ranks_any(!can_have(memory_needed(b->asked, in), usable));
+    double needed = memory_needed(b->asked, in);
     bool has_room = can_have(needed, usable);
     if (!ranks_any(!has_room)) return true;
     if (b->asked->workload_count == 0) {
@@ -242,19 +242,20 @@ static bool differ_only_in_formats(const contest *a, const contest *b) {
     return strcmp(of_a, of_b) == 0;
 }
 
-/* A compact format is judged against f32, ours or a peer's. So their contests share their rounds,
- * as far as memory holds them all at once. */
-static void share_rounds(const builder *b) {
-    FOR_EACH_CONTEST(first, b->all) {
-        size_t index = (size_t)(first - b->all->contests);
-        if (first->first_in_rounds != index) continue;
-        double bytes = memory_needed(b, first);
-        for (contest *in = first + 1; in < b->all->contests + b->all->count; in++) {
-            if (in->first_in_rounds < index || !differ_only_in_formats(first, in) ||
-                ranks_any(!can_have(bytes + memory_needed(b, in), usable_bytes(b))))
+void sweep_share_rounds(sweep *all, const options *asked, const machine *host) {
+    /* The rest is for the ceilings of further thread counts. */
+    const double usable = 0.8 * (double)host->free_bytes;
+    for (size_t i = 0; i < all->count; i++) all->contests[i].first_in_rounds = i;
+    for (size_t i = 0; i < all->count; i++) {
+        const contest *first = &all->contests[i];
+        if (first->first_in_rounds != i) continue;
+        double bytes = memory_needed(asked, first);
+        for (contest *in = all->contests + i + 1; in < all->contests + all->count; in++) {
+            if (in->first_in_rounds < i || !differ_only_in_formats(first, in) ||
+                ranks_any(!can_have(bytes + memory_needed(asked, in), usable)))
                 continue;
-            bytes += memory_needed(b, in);
-            in->first_in_rounds = index;
+            bytes += memory_needed(asked, in);
+            in->first_in_rounds = i;
         }
     }
 }
@@ -292,7 +293,6 @@ bool sweep_make(sweep *all, const options *asked, const machine *host) {
         (asked->quick ? add_scores : add_thread_counts)(&b, &all->defaults[i]);
     for (size_t i = 0; i < asked->workload_count; i++) add_thread_counts(&b, &asked->workloads[i]);
     if (b.is_refused) return false;
-    share_rounds(&b);
     if (all->count == 0)
         RANKS_TELL("there is no case to run%s",
                    asked->has_filter ? ": --benchmark_filter matches none of the names in --list"

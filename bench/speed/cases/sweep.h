@@ -24,6 +24,11 @@ void sweep_free(sweep *all);
  * or is huge, is there already, or doesn't fit in memory. All ranks call this together. */
 bool sweep_extend(sweep *all, size_t index, const options *asked, const machine *host);
 
+/* A compact format is judged against f32, ours or a peer's. So contests that differ only in formats
+ * share their rounds, as far as memory holds them at once. It may hold more once plugins have
+ * declined. All ranks call this together. */
+void sweep_share_rounds(sweep *all, const options *asked, const machine *host);
+
 /* The cases' names, one a line. */
 void sweep_list(const sweep *all, FILE *out);
 

@@ -1,6 +1,5 @@
 #include "measure/passes.h"
 
-#include "cli.h"
 #include "interrupt.h"
 #include "machine/ranks.h"
 #include "measure/rounds.h"
@@ -141,6 +140,7 @@ bool passes_run(sweep *all, const options *asked, const machine *host) {
     for (; pass.number < pass.count; pass.number++) {
         pass.rounds = left / (pass.count - pass.number);
         left -= pass.rounds;
+        sweep_share_rounds(all, asked, host);
         double pass_start = progress_clock_seconds();
         if (!run_contests(&pass, 0)) return false;
         if (pass.number == 0 && may_extend && !extend_into_dram(&pass)) return false;

@@ -184,19 +184,24 @@ static bool set_up(round_state *at) {
 
 /* The best thread count changes with the host's load. Each pass looks anew where that is quick, or
  * where the last left threads unused. */
-static void forget_thread_counts(const round_state *at) {
-    FOR_EACH_CASE(one, at->bed.in)
+static void forget_thread_counts(contest *in) {
+    FOR_EACH_CASE(one, in)
         if (one->who.kind == CONTENDER_VARIANT &&
-            (one->steps >= STEPS_TO_SETTLE || one->threads_used < at->config.threads))
+            (one->steps >= STEPS_TO_SETTLE || one->threads_used < in->threads))
             one->threads_used = 0;
+}
+
+static bool out_of_memory(const contest *in) {
+    RANKS_TELL("out of memory for %s at %s, so the run ends", in->spec, in->workload->label);
+    return false;
 }
 
 static bool open_contest(round_state *at, contest *in, const options *asked, const machine *host) {
     *at = (round_state){.bed = {.in = in, .asked = asked}, .host = host, .config = in->config};
     at->config.threads = machine_pin(host, in->threads);
     at->runners = cli_allocate(2 * in->case_count, sizeof(runner)); /* with their ceilings */
-    forget_thread_counts(at);
-    return set_up(at);
+    forget_thread_counts(in);
+    return set_up(at) || out_of_memory(in);
 }
 
 static void close_contest(round_state *at) {
@@ -215,13 +220,9 @@ bool rounds_run(sweep *all, size_t first, uint32_t rounds, const options *asked,
         if (in->first_in_rounds == first && has_memory && !should_stop())
             has_memory = open_contest(end++, in, asked, host);
 
-    const contest *lead = &all->contests[first];
     for (uint32_t round = 0; round < rounds; round++)
         for (round_state *at = states; at < end && has_memory; at++)
-            has_memory = run_round(at, should_stop);
-    if (!has_memory)
-        RANKS_TELL("out of memory for %s at %s, so the run ends", lead->spec,
-                   lead->workload->label);
+            has_memory = run_round(at, should_stop) || out_of_memory(at->bed.in);
 
     for (round_state *at = states; at < end; at++) close_contest(at);
     free(states);

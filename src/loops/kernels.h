@@ -86,7 +86,7 @@ enum { FOR_EACH_RULE(RULE_FACTS) };
 #define PLAIN_KERNEL(rule, name, extras, form)                                                     \
     KERNEL(name) {                                                                                 \
         size_t at = unguarded_loop(KIND(rule, GRADSTEP_FORMAT_F32, form, false), extras, c, p);    \
-        return at == p->count || ISA_NAME(rule##_rest)(c, p, at);                                  \
+        return ISA_NAME(rule##_rest)(c, p, at);                                                    \
     }
 
 #define FUSED_KERNEL(rule, name, extras, form)                                                     \

@@ -87,7 +87,8 @@ static const kernel_call *call_for(call_cache *cache, const step_context *work,
     return &slot->call;
 }
 
-static bool update_ranges(const step_context *work, uint32_t share, double clip) {
+static inline __attribute__((always_inline)) bool update_ranges(const step_context *work,
+                                                                uint32_t share, double clip) {
     gradstep_optimizer *optimizer = work->optimizer;
     call_cache own;
     own.filled = own.steady = 0;
@@ -95,8 +96,7 @@ static bool update_ranges(const step_context *work, uint32_t share, double clip)
     bool good = true;
     FOR_EACH_RANGE(r, optimizer, &optimizer->due, share) {
         const tensor_record *tensor = &optimizer->tensors[r.tensor];
-        good &= gradstep_call_apply(call_for(cache, work, tensor, clip), &tensor->whole, r.begin,
-                                    r.count);
+        good &= call_apply(call_for(cache, work, tensor, clip), &tensor->whole, r.begin, r.count);
     }
     return good;
 }

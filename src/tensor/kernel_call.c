@@ -181,9 +181,9 @@ static size_t parameters_before_line(const kernel_call *call, const piece *tenso
     return (CACHE_LINE_BYTES - offset) % CACHE_LINE_BYTES / sizeof(float);
 }
 
-bool gradstep_call_apply(const kernel_call *call, const piece *tensor, size_t begin, size_t count) {
+bool gradstep_call_apply_in_parts(const kernel_call *call, const piece *tensor, size_t begin,
+                                  size_t count) {
     size_t head = count >= WORTH_ALIGNING ? parameters_before_line(call, tensor, begin) : 0;
-    if (head == 0 && count == tensor->count) return call->run(&call->coefficients, tensor);
     bool head_is_good = head == 0 || run_part(call, tensor, begin, head);
     return run_part(call, tensor, begin + head, count - head) && head_is_good;
 }

@@ -24,7 +24,16 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
                            const gradstep_config *config, step_number step, double clip,
                            gradstep_loop form);
 
+bool gradstep_call_apply_in_parts(const kernel_call *call, const piece *tensor, size_t begin,
+                                  size_t count);
+
 /* Updates [begin, begin + count) of a tensor, and returns what the kernel does. */
-bool gradstep_call_apply(const kernel_call *call, const piece *tensor, size_t begin, size_t count);
+static inline bool call_apply(const kernel_call *call, const piece *tensor, size_t begin,
+                              size_t count) {
+    bool is_one_part =
+        count == tensor->count && (count < WORTH_ALIGNING || offset_in_line(tensor->weights) == 0);
+    return is_one_part ? call->run(&call->coefficients, tensor)
+                       : gradstep_call_apply_in_parts(call, tensor, begin, count);
+}
 
 #endif

@@ -44,7 +44,7 @@ gradstep_status gradstep_update(const gradstep_config *config, const gradstep_te
     gradstep_call_prepare(&next, gradstep_kernels(config->variant), config,
                           (step_number){state->steps + 1, state->optimizer_steps + 1}, 1,
                           GRADSTEP_LOOP_AUTO);
-    bool good = gradstep_call_apply(&next, &whole, begin, count);
+    bool good = call_apply(&next, &whole, begin, count);
     float_mode_leave(host);
     return good ? GRADSTEP_OK : GRADSTEP_NONFINITE;
 }

@@ -30,7 +30,7 @@ short_text timing_text(timing time) {
 
 bound figures_bound(const result_row *row) {
     return *row->limit ? (bound){row->limit, row->limit_fraction}
-                       : (bound){"ceiling", row->ceiling_fraction};
+                       : (bound){"memory", row->ceiling_fraction};
 }
 
 /* ---- Ratios ---- */

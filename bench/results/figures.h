@@ -23,7 +23,7 @@ timing timing_of(const result_row *row);
 /* The nanoseconds a parameter, after "≈" if most of the rows are noisy. */
 short_text timing_text(timing time);
 
-/* What bounds a row, and its speed as a share of that. Format 1 knows only the ceiling. */
+/* What bounds a row, and its speed as a share of that. Format 1 knows only the memory limit. */
 typedef struct {
     const char *name;
     double fraction;

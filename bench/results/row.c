@@ -142,9 +142,12 @@ double row_step_seconds(const result_row *row) {
     return row ? row->ns_per_param * 1e-9 * (double)row->params : NAN;
 }
 
+short_text row_spec(const result_row *row) {
+    return text_format("%s%s%s", row->rule, *row->options ? ":" : "", row->options);
+}
+
 short_text row_spec_name(const result_row *row) {
-    return text_format("%s%s%s%s", row->rule, *row->options ? ":" : "", row->options,
-                       row->cold ? " (cold caches)" : "");
+    return text_format("%s%s", row_spec(row).text, row->cold ? " (cold caches)" : "");
 }
 
 short_text row_workload_name(const result_row *row) {

@@ -93,7 +93,8 @@ double row_step_seconds(const result_row *row); /* NaN for NULL */
 /* The speed of its ceiling, in GB/s; NaN for NULL. */
 double row_traffic_speed(const result_row *row);
 
-/* "RULE:options", and whether the caches were cold. */
+/* "RULE:options"; its name also says whether the caches were cold. */
+short_text row_spec(const result_row *row);
 short_text row_spec_name(const result_row *row);
 
 /* A model's name, or a size as --size takes it; then any "+subnormal" or the like. */

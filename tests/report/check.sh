@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# What the tests of gradstep-report and gradstep-smooth share. A script sets `program`, sources
+# What the programs' tests in plain sh share. A script sets `program`, sources
 # this, and gives each test's name to `check`, which runs it in a folder of its own.
 set -eu
 

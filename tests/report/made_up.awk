@@ -39,7 +39,7 @@ function rows(spec, bytes, work, workload, params,    threads) {
 BEGIN {
     name = or_else(name, "alpha"); cpu = or_else(cpu, "Made-up CPU"); arch = or_else(arch, "x86_64")
     variant = or_else(variant, "avx2"); cores = or_else(cores, 4); gib = or_else(gib, 64)
-    l1 = 32768; l2 = or_else(l2, 2^20); l3 = or_else(l3, 2^25); largest = or_else(largest, 2^26)
+    l1 = or_else(l1, 32768); l2 = or_else(l2, 2^20); l3 = or_else(l3, 2^25); largest = or_else(largest, 2^26)
     ns = or_else(ns, 0.2); core_gb = or_else(core_gb, 28); total_gb = or_else(total_gb, 56)
     slowdown = or_else(slowdown, 1); spread = or_else(spread, 0.01)
     date = or_else(date, "2027-01-01T00:00:00Z"); version = or_else(version, "1.0.0")

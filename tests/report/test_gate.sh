@@ -231,6 +231,10 @@ machines_are_matched_by_name_only_when_several() {
     made_up name=a >new.csv
     gate 2
     has out "lacks 78 cases"
+    made_up name=a >old.csv
+    { made_up name=a && made_up name=b | scale 1 2 2; } >new.csv
+    gate 2
+    has out '"b" has the baseline'
 }
 
 check noise_passes_and_a_slower_kernel_fails a_slowdown_along_any_one_line_fails \

@@ -63,6 +63,7 @@ catalog catalog_read(const char *const *files, const char *among, const char *va
     }
     levels_confirm(rows, count, true);
     all.rows = span_sorted(rows, count);
+    all.variant = variant;
     if (variant) keep_variant(&all.rows, variant);
     share_out_rows(&all);
     for (machine *on = all.machines; on < all.machines + all.machine_count; on++) {
@@ -135,7 +136,7 @@ means scope_means(scope where, const machine *on, thread_choice threads) {
         mean_add(&found.gb_per_s, row->gb_per_s);
         mean_add(&found.limit_fraction, figures_bound(row).fraction);
         mean_add(&found.over_scalar, figures_over_variant(job, row, "scalar").speedup.value);
-        found.limit = *row->limit ? row->limit : "memory";
+        found.limit = figures_bound(row).name;
     }
     return found;
 }

@@ -11,6 +11,7 @@ typedef struct {
     size_t machine_count;
     size_t timed_machines;       /* that aren't emulated */
     size_t own_machines;         /* with --among, the first so many are the user's; else 0 */
+    const char *variant;         /* the one that the user chose, or NULL */
     bool has_threads;            /* whether any has times on several */
     const result_row *main_spec; /* any row of the spec to show where there is room for only one */
     const result_row *shared_jobs[REGIMES]; /* its job that the most machines ran, if two did */

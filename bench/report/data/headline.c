@@ -22,9 +22,9 @@ static const result_row *default_spec(row_span rows) {
 }
 
 static bool same_work(const gradstep_config *a, const gradstep_config *b) {
-    return a->rule == b->rule && a->grads == b->grads && a->weights == b->weights &&
-           a->master == b->master && a->copy == b->copy && a->state == b->state &&
-           a->nesterov == b->nesterov && a->eps_inside == b->eps_inside &&
+    return a->rule == b->rule && a->loop == b->loop && a->grads == b->grads &&
+           a->weights == b->weights && a->master == b->master && a->copy == b->copy &&
+           a->state == b->state && a->nesterov == b->nesterov && a->eps_inside == b->eps_inside &&
            a->zero_grads == b->zero_grads && a->skip_nonfinite == b->skip_nonfinite &&
            (a->clip_norm != 0) == (b->clip_norm != 0) && (a->average != 0) == (b->average != 0);
 }

@@ -8,9 +8,8 @@
 #include "cli.h"
 
 short_text changes_case_name(const result_row *row) {
-    return text_format("%s%s%s/%s/%s/threads:%s", row->rule, *row->options ? ":" : "", row->options,
-                       row->variant, row_workload_name(row).text,
-                       text_count(row->threads, NULL).text);
+    return text_format("%s/%s/%s/threads:%s", row_spec(row).text, row->variant,
+                       row_workload_name(row).text, text_count(row->threads, NULL).text);
 }
 
 static void note_example(examples *list, const result_row *row) {
@@ -128,8 +127,14 @@ static void compare_machine(comparison *found, const machine *before, const mach
 
 comparison changes_find(const catalog *baseline, const catalog *fresh, narrowing wanted) {
     comparison found = {.changes = cli_allocate(span_count(baseline->rows), sizeof(change))};
-    FOR_EACH_MACHINE(before, baseline)
-        compare_machine(&found, before, counterpart(before, baseline, fresh), wanted);
+    FOR_EACH_MACHINE(before, baseline) {
+        const machine *chosen = counterpart(before, baseline, fresh);
+        compare_machine(&found, before, chosen, wanted);
+        FOR_EACH_MACHINE(on, fresh)
+            if (baseline->machine_count == 1 && on != chosen &&
+                hardware_change(before, on) == FEATURES)
+                found.passed_over = on;
+    }
     add_noise(found.changes, found.count);
     return found;
 }

@@ -38,6 +38,7 @@ typedef struct {
     size_t common, other_arithmetic, emulated; /* of all cases on both sides */
     examples missing, changed_checksums;       /* the baseline's rows */
     short_text other_hardware;                 /* how the first such pair of machines differs */
+    const machine *passed_over; /* a new one that could as well have been the baseline's match */
 } comparison;
 
 comparison changes_find(const catalog *baseline, const catalog *fresh, narrowing wanted);

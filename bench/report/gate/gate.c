@@ -72,6 +72,10 @@ static short_text find_doubt(const comparison *found) {
             "the runs are from different hardware (%s), so their times say nothing of the code. "
             "Without --baseline, the report compares the machines",
             found->other_hardware.text);
+    if (found->passed_over)
+        return text_format("\"%s\" has the baseline's hardware too, but only one label of the new "
+                           "files was compared. Give them all one label with NAME=FILE",
+                           found->passed_over->row->machine);
     if (!found->common)
         return text_format(
             "the baseline and the new run have no cases in common. Run both with the same options");

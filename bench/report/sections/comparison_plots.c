@@ -6,6 +6,7 @@ typedef struct {
     size_t count;
     thread_choice panels;
     const char *note;
+    short_text variants;
 } plotted;
 
 static void sizes_plot(document *doc, const plotted *shown, const result_row *like) {
@@ -14,7 +15,7 @@ static void sizes_plot(document *doc, const plotted *shown, const result_row *li
         .file = {"machines"},
         .heading =
             text_format("Throughput of %s, machine against machine", row_spec_name(like).text),
-        .subheading = {"Each on its best variant"},
+        .subheading = shown->variants,
         .caption = text_format("Higher is faster. A curve drops where the step outgrows one of "
                                "that machine's caches.%s",
                                shown->note),
@@ -62,7 +63,7 @@ static void threads_plot(document *doc, const plotted *shown, const result_row *
         .file = {"machines-threads"},
         .heading = text_format("Thread scaling of %s for %s", row_spec_name(job).text,
                                workload_phrase(job).text),
-        .subheading = {"Each machine on its best variant"},
+        .subheading = shown->variants,
         .caption = text_format("Where a curve flattens, more threads are wasted on this step.%s",
                                shown->note),
         .x_label = "threads",
@@ -79,6 +80,8 @@ static void threads_plot(document *doc, const plotted *shown, const result_row *
 
 void comparison_plots(document *doc, const catalog *all) {
     plotted shown = {.panels = all->has_threads ? THREAD_CHOICES : 1,
+                     .variants = text_format("Each machine on %s",
+                                             all->variant ? all->variant : "its best variant"),
                      .note = all->timed_machines > MAX_SERIES
                                  ? " Only the first twelve machines are shown."
                                  : ""};

@@ -26,6 +26,7 @@ static cache_causes causes_in_cache(const catalog *all, const result_row *a, con
         if (isnan(width)) continue;
         found.width = width;
         found.equal_variant = name;
+        if (strcmp(a->variant, name) == 0 && strcmp(b->variant, name) == 0) break;
     }
     found.clock = a->ghz / b->ghz;
     found.work = b->ns_per_param / a->ns_per_param;

@@ -115,7 +115,7 @@ static short_text cache_size(uint64_t bytes) {
 
 static void machine_table(document *doc, const catalog *all) {
     table grid = {.text_columns = 4};
-    TABLE_ROW(&grid, ROW_HEAD, "arch", "best variant", "measured", "gradstep", "cores", "threads",
+    TABLE_ROW(&grid, ROW_HEAD, "arch", "variant", "measured", "gradstep", "cores", "threads",
               "memory", "L1", "L2", "L3");
     FOR_EACH_MACHINE(on, all) {
         const result_row *row = on->row;

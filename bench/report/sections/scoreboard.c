@@ -49,7 +49,10 @@ void scoreboard_section(document *doc, const catalog *all) {
                   text_number(line->rows[SCORE_CORE] ? line->rows[SCORE_CORE]->ghz : NAN).text);
     }
     document_table(doc, &grid);
-    if (all->own_machines && !has_own)
+    if (all->own_machines && !has_own && all->machines->row->emulated)
+        document_write(doc, BLOCK_PARAGRAPH,
+                       "Your run has no scores, because it ran under an emulator.");
+    else if (all->own_machines && !has_own)
         document_write(doc, BLOCK_PARAGRAPH,
                        "Your run has no scores, because it left out the two steps that give them. "
                        "gradstep-bench --quick times those in 20 seconds.");

@@ -94,7 +94,10 @@ void parameters_destroy(parameters *model) {
 }
 
 bool parameters_step(parameters *model) {
-    if (!convert(model, model->stored_grads, model->config.grads, model->grads, f32)) return false;
+    /* A gradient beyond its format would be infinite there, and a step that takes the norm skips.
+     */
+    if (!convert(model, model->stored_grads, model->config.grads, model->grads, f32))
+        return model->config.skip_nonfinite || model->config.clip_norm != 0;
     double start = progress_clock_seconds();
     gradstep_status status = gradstep_step(model->optimizer);
     model->optimizer_seconds += progress_clock_seconds() - start;

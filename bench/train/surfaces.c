@@ -69,8 +69,7 @@ const surface surfaces[SURFACE_COUNT] = {
 
 spec surface_spec(const surface *terrain, const char *text) {
     spec rule = spec_parse(text, "");
-    bool has_rate = rule.config.rule < sizeof terrain->rates / sizeof *terrain->rates;
-    return has_rate ? spec_with_rate(&rule, terrain->rates[rule.config.rule]) : rule;
+    return spec_with_rate(&rule, terrain->rates[rule.config.rule]);
 }
 
 static waypoint waypoint_at(const surface *terrain, const float *weights) {

@@ -152,6 +152,11 @@ divergence_is_reported() {
     run 0 --surface ravine --rule sgd:lr=1 --out -
     has err diverged
     has out ,diverged
+    # A gradient beyond f16 is the case that skip_nonfinite is for.
+    run 0 --surface ravine --start 0,100 --steps 3 --rule sgd:lr=1,grads=f16 --out -
+    lacks out ,3,0,
+    run 0 --surface ravine --start 0,100 --steps 3 --rule sgd:lr=1,grads=f16,skip_nonfinite=1 --out -
+    has out ,3,0,-4
 }
 
 a_surface_gives_a_row_a_step() {
@@ -267,13 +272,13 @@ an_interrupt_keeps_the_finished_seeds() {
 
 an_interrupt_keeps_the_finished_descents() {
     # shellcheck disable=SC2046 # a word for each option
-    interrupt INT ,ok --surface ravine --steps 20000 $(seq -f '--rule=sgd:lr=%ge-5' 60) --out - \
+    interrupt INT ,ok --surface ravine --steps 20000 $(seq -f '--rule=sgd:lr=%ge-5' 250) --out - \
         --plot a.gp
     runs=$(grep -c '^sgd' err)
     has err "keeping $runs finished run"
     rows out $((20001 * runs))
     has a.gp "sgd:lr=${runs}e-5"
-    lacks a.gp sgd:lr=60e-5
+    lacks a.gp sgd:lr=250e-5
 }
 
 an_early_interrupt_keeps_the_old_files() {

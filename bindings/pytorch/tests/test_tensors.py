@@ -266,6 +266,27 @@ def test_another_runs_state_is_refused(make: Callable[[], Any], words: str) -> N
     assert not optimizer.state
 
 
+def test_lion_and_adamw_refuse_each_others_checkpoints() -> None:
+    lion, adamw = Lion([with_grad(noise(3))]), AdamW([with_grad(noise(3))])
+    adamw.step()
+    with pytest.raises(ValueError, match="has an eps"):
+        lion.load_state_dict(adamw.state_dict())
+    with pytest.raises(ValueError, match="has no eps"):
+        adamw.load_state_dict(lion.state_dict())
+
+
+def test_the_average_outlasts_the_start_of_momentum() -> None:
+    param = with_grad(noise(5))
+    optimizer = SGD([param], lr=0.1, average=0.9)
+    weighted = torch.zeros(5)
+    for momentum in [0, 0, 0, 0.9, 0.9]:
+        optimizer.param_groups[0]["momentum"] = momentum
+        optimizer.step()
+        weighted = 0.9 * weighted + 0.1 * param.detach()
+    with optimizer.averaged_weights():
+        torch.testing.assert_close(param.detach(), weighted / (1 - 0.9**5))
+
+
 def test_torch_optim_refuses_int8_state() -> None:
     param = with_grad(noise(100))
     ours, theirs = AdamW([param], state="int8", fused=True), torch.optim.AdamW([param], fused=True)

@@ -658,7 +658,10 @@ class Optimizer(torch.optim.Optimizer):
             if not 0 <= steps < 2**63:
                 raise ValueError(f"its step is {steps}")
             if "m" in keys or "v" in keys:
-                steps *= self._conform_moments(param, group, ready, fill=fill)
+                had_moments = self._conform_moments(param, group, ready, fill=fill)
+                # A count of 0 would restart the average too. SGD's momentum can start from zero.
+                keeps_count = "average" in ready and self._rule(group) == "heavy_ball"
+                steps *= had_moments or keeps_count
             average, remainder = ready.pop("average", None), ready.pop("remainder", None)
             if "average" in keys and average is not None:
                 ready["average"] = _laid_like(param, average, torch.float32)
@@ -724,10 +727,13 @@ class Optimizer(torch.optim.Optimizer):
             for key, (number, param, name) in zip(keys, self._members(), strict=True):
                 if state := rest.pop(key, None):
                     states[param] = self._conform(param, name, groups[number], state, fill=False)
-            # Each kind of optimizer has one of these, which tells it even before it has state.
-            marks = {"betas", "dampening", "alpha", "lr_decay"} & self.defaults.keys()
-            if missing := marks - saved["param_groups"][0].keys():
+            # These tell the kinds of optimizer apart even before they have state.
+            marks = {"betas", "dampening", "alpha", "lr_decay", "eps"}
+            theirs = saved["param_groups"][0]
+            if missing := (marks & self.defaults.keys()) - theirs.keys():
                 raise ValueError(f"the checkpoint is another optimizer's: it has no {min(missing)}")
+            if "eps" in theirs and "eps" not in self.defaults:
+                raise ValueError("the checkpoint is another optimizer's: it has an eps")
             return {"state": rest, "param_groups": groups}
 
         with (

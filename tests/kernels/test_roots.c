@@ -20,7 +20,8 @@ static vec floats_from(uint32_t bits) {
 }
 
 static bool is_root(vec root, vec a) {
-    return ivec_largest_halves(ivec_sub(vec_bits(root), vec_bits(vec_sqrt(a)))) == 0;
+    ivec got = vec_bits(root), exact = vec_bits(vec_sqrt(a));
+    return memcmp(&got, &exact, sizeof got) == 0;
 }
 
 /* An estimate of 0 stands for the CPU's own. */

@@ -16,6 +16,8 @@ typedef struct {
 
 extern allocation_counts allocations;
 
+static inline long held_bytes(void) { return allocations.heap_bytes + allocations.mapped_bytes; }
+
 void *counted_malloc(size_t bytes);
 void *counted_calloc(size_t count, size_t bytes);
 void *counted_realloc(void *memory, size_t bytes);

@@ -16,6 +16,7 @@ static const char *const flavours[] = {
     "beta1=0.3,beta2=0.2,weight_decay=1e-6",
     "beta1=0,weight_decay=1e-5,state=bf16,grad_scale=3,clip_norm=20",
     "state=int8,weights=bf16,grads=bf16,zero_grads=1,seed=7",
+    "weights=bf16,master=split,grads=bf16,state=bf16,clip_norm=20",
 };
 
 gradstep_config config_from(const char *spec) {

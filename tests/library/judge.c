@@ -15,6 +15,9 @@ static snapshot take_snapshot(const model *m, size_t tensor) {
     for (size_t i = 0; i < count; i++) {
         s.weights[i] = model_weight(m, tensor, i);
         s.grads[i] = model_grad(m, tensor, i);
+        if (model_config(m, tensor)->master != GRADSTEP_MASTER_SPLIT) continue;
+        uint32_t bits = model_master_bits(m, tensor, &s.state, i);
+        memcpy(&s.weights[i], &bits, sizeof bits);
     }
     return s;
 }
@@ -80,10 +83,11 @@ static void add_sensitivity(const gradstep_config *config, const reference_step 
 static void judge_values(const gradstep_config *config, const reference_step *step,
                          const snapshot *before, const snapshot *after) {
     reference_element floor = storage_floor(config, &after->state);
+    gradstep_format weights = config->master ? GRADSTEP_FORMAT_F32 : config->weights;
     for (size_t i = 0; i < after->state.count; i++) {
         reference_element old = element_of(before, i), got = element_of(after, i), want = old;
         reference_update(config, step, before->grads[i], &want);
-        reference_element tolerance = {.w = allowance(old.w, want.w, config->weights),
+        reference_element tolerance = {.w = allowance(old.w, want.w, weights),
                                        .m = allowance(old.m, want.m, config->state) + floor.m,
                                        .v = allowance(old.v, want.v, config->state) + floor.v};
         tolerance.average = allowance(old.average, want.average, GRADSTEP_FORMAT_F32) + tolerance.w;

@@ -121,6 +121,12 @@ float model_weight(const model *m, size_t tensor, size_t index) {
     return reference_read(model_config(m, tensor)->weights, m->tensors[tensor].weights, index);
 }
 
+uint32_t model_master_bits(const model *m, size_t tensor, const gradstep_state *state,
+                           size_t index) {
+    int64_t upper = ((const uint16_t *)m->tensors[tensor].weights)[index];
+    return (uint32_t)((upper << 16) + state->remainder[index]);
+}
+
 gradstep_info model_info(const model *m) {
     gradstep_info info;
     ASSERT_OK(gradstep_get_info(m->optimizer, 0, &info));

@@ -45,6 +45,10 @@ void model_fill_grads(model *m, float value);
 void model_set_grad(model *m, size_t tensor, size_t index, float value);
 float model_grad(const model *m, size_t tensor, size_t index);
 float model_weight(const model *m, size_t tensor, size_t index);
+
+/* With master=split: the f32 that a weight and its remainder in `state` make up. */
+uint32_t model_master_bits(const model *m, size_t tensor, const gradstep_state *state,
+                           size_t index);
 gradstep_info model_info(const model *m);
 
 /* These allocate the arrays, which state_free releases. */

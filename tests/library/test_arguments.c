@@ -26,6 +26,11 @@ TEST(null_is_refused_everywhere) {
     ASSERT_INVALID(gradstep_config_parse(config, NULL), "NULL");
     ASSERT_INVALID(gradstep_config_format(NULL, spec, sizeof spec), "NULL");
     ASSERT_INVALID(gradstep_config_format(config, NULL, sizeof spec), "NULL");
+    ASSERT_INVALID(gradstep_get_config(NULL, 0, config), "NULL");
+    ASSERT_INVALID(gradstep_get_config(m->optimizer, 0, NULL), "NULL");
+    ASSERT_INVALID(gradstep_get_state(NULL, 0, &state), "NULL");
+    ASSERT_INVALID(gradstep_get_state(m->optimizer, 0, NULL), "NULL");
+    ASSERT_INVALID(gradstep_grad_norm(NULL, &(double){0}), "NULL");
     ASSERT_INVALID(gradstep_create(NULL, m->tensors, 1, &none), "NULL");
     ASSERT_INVALID(gradstep_create(config, NULL, 1, &none), "NULL");
     ASSERT_INVALID(gradstep_create(config, m->tensors, 1, NULL), "NULL");
@@ -163,8 +168,9 @@ TEST(groups_must_agree_on_what_concerns_the_whole_step) {
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const gradstep_config configs[] = {config_from("adam"), config_from(specs[i])};
         ASSERT_INVALID(gradstep_create_groups(configs, 2, NULL, 0, &optimizer), keys[i]);
-        ASSERT_INVALID(gradstep_create_groups(configs, 0, NULL, 0, &optimizer), "groups");
     }
+    const gradstep_config unused = config_from("adam");
+    ASSERT_INVALID(gradstep_create_groups(&unused, 0, NULL, 0, &optimizer), "groups");
 }
 
 TEST(a_refused_call_leaves_the_run_as_it_was) {

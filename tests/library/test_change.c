@@ -49,7 +49,7 @@ TEST(every_hyperparameter_applies_from_the_next_step_with_no_allocation) {
     for (gradstep_rule rule = 0; gradstep_rule_name(rule); rule++) {
         for (size_t i = 0; i < COUNT_OF(changes); i++) {
             gradstep_config config = config_from(gradstep_rule_name(rule));
-            add_options(&config, "weight_decay=0,start=zero");
+            add_options(&config, "start=zero");
             model *m = model_open(&config, counts, 1);
             model_run(m, 1, 3);
             add_options(m->configs, changes[i]);
@@ -198,7 +198,7 @@ TEST(added_tensors_and_groups_step_as_if_they_had_sat_out_until_then) {
 }
 
 TEST(a_change_that_runs_out_of_memory_loses_and_leaks_nothing) {
-    long held = allocations.heap_bytes + allocations.mapped_bytes;
+    long held = held_bytes();
     gradstep_config configs[] = {config_from("adam:threads=2"), config_from("lion:threads=2")};
     model *m = model_open_groups(configs, 2, (size_t[]){10, PARAMETERS_A_THREAD}, 2);
     start_with_first(m);
@@ -215,7 +215,7 @@ TEST(a_change_that_runs_out_of_memory_loses_and_leaks_nothing) {
     assert_int_equal(model_info(m).steps, failures);
     model_run(m, 1, 1);
     model_close(m);
-    assert_int_equal(allocations.heap_bytes + allocations.mapped_bytes, held);
+    assert_int_equal(held_bytes(), held);
 }
 
 TEST(the_callers_state_is_stepped_in_place_on_threads_with_the_same_bits) {

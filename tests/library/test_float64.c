@@ -111,7 +111,7 @@ TEST(random_specs_tensors_and_threads_are_right) {
     for (uint64_t seed = 0; seed < (is_emulated() ? 400 : 1000); seed++) {
         random_stream random = random_start(seed, 0);
         variant = next_variant(variant);
-        model *m = random_model(&random, variant, seed % 51 == 0);
+        model *m = random_model(&random, variant, seed % 47 == 0);
         for (int step = 0; step < 6; step++) {
             prepare_random_step(m, &random);
             threaded += model_info(m).threads > 1;

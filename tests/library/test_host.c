@@ -265,7 +265,7 @@ TEST(a_child_of_a_process_without_threads_gets_them) {
     if (gradstep_platform_may_have_threads()) skip();
     pid_t child = fork();
     if (child == 0) {
-        model *fresh = open_threaded();
+        model *fresh = model_open_flat(threaded_spec, COUNT);
         bool has_threads = model_info(fresh).threads == threads_granted(THREADS);
         model_close(fresh);
         _exit(has_threads ? 0 : 1);

@@ -25,10 +25,10 @@ TEST(every_variant_on_1_2_3_and_7_threads_gives_the_same_bits) {
     static const uint32_t threads[] = {2, 3, 7};
     static const size_t counts[] = {5, 200001, 0, 1024, 63, 100000, 1, 20481};
     gradstep_config config;
-    gradstep_variant variant = GRADSTEP_VARIANT_AUTO;
     for (size_t i = 0; nth_case(i, &config); i += is_emulated() ? 10 : 1) {
         uint64_t alone = digest_after_steps(&config, counts, COUNT_OF(counts), 1);
-        variant = next_variant(variant);
+        gradstep_variant variant = GRADSTEP_VARIANT_AUTO;
+        for (size_t skipped = 0; skipped < i % 3; skipped++) variant = next_variant(variant);
         for (size_t j = 0; j < COUNT_OF(threads); j++) {
             do variant = next_variant(variant);
             while (variant == GRADSTEP_VARIANT_AUTO);

@@ -8,8 +8,6 @@
 
 static size_t page_bytes(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
-static long held_bytes(void) { return allocations.heap_bytes + allocations.mapped_bytes; }
-
 TEST(every_way_to_allocate_is_counted) {
     long calls = allocations.calls, before = held_bytes();
     /* Volatile, or the compiler would drop the calls or turn them into malloc. */
@@ -38,6 +36,7 @@ TEST(the_state_has_its_documented_size) {
                 {"lion", 4},
                 {"adagrad", 4},
                 {"sgd:average=0.9", 4},
+                {"sgd:weights=bf16,master=split", 2},
                 {"adam", 8},
                 {"adamw", 8},
                 {"adam:state=bf16", 4},
@@ -48,7 +47,8 @@ TEST(the_state_has_its_documented_size) {
         gradstep_state state;
         ASSERT_OK(gradstep_state_init(&state, m->configs, COUNT));
         ASSERT_EXACTLY(model_info(m).state_bytes, rows[i].bytes_a_parameter * (double)COUNT);
-        assert_int_equal(state.m_bytes + state.v_bytes + state.average_bytes,
+        assert_int_equal(state.m_bytes + state.v_bytes + state.average_bytes +
+                             state.remainder_bytes,
                          model_info(m).state_bytes);
         model_close(m);
     }
@@ -128,7 +128,16 @@ TEST(each_failed_allocation_is_reported_and_leaks_nothing) {
 
 /* ---- Buffers that begin or end at a page that can't be touched ---- */
 
-typedef enum { WEIGHTS, GRADS, COPY, FIRST_MOMENT, SECOND_MOMENT, AVERAGE, BUFFERS } buffer_role;
+typedef enum {
+    WEIGHTS,
+    GRADS,
+    COPY,
+    FIRST_MOMENT,
+    SECOND_MOMENT,
+    AVERAGE,
+    REMAINDER,
+    BUFFERS
+} buffer_role;
 enum { FILLER = 0x3c };
 
 /* One page for each buffer, between forbidden ones. */
@@ -171,7 +180,8 @@ static void work_beside_guards(gradstep_config config, size_t count, bool at_end
                                    count * reference_element_bytes(config.copy),
                                    state.m_bytes,
                                    state.v_bytes,
-                                   state.average_bytes};
+                                   state.average_bytes,
+                                   state.remainder_bytes};
     gradstep_tensor tensor = {.weights = place(WEIGHTS, bytes[WEIGHTS], at_end),
                               .grads = place(GRADS, bytes[GRADS], at_end),
                               .copy = place(COPY, bytes[COPY], at_end),
@@ -179,6 +189,7 @@ static void work_beside_guards(gradstep_config config, size_t count, bool at_end
     state.m = place(FIRST_MOMENT, state.m_bytes, at_end);
     state.v = place(SECOND_MOMENT, state.v_bytes, at_end);
     state.average = place(AVERAGE, state.average_bytes, at_end);
+    state.remainder = place(REMAINDER, state.remainder_bytes, at_end);
 
     gradstep_optimizer *optimizer;
     ASSERT_OK(gradstep_create(&config, &tensor, 1, &optimizer));

@@ -199,6 +199,19 @@ static int quadruple(void *context, uint64_t *sums, size_t count) {
     return log->result;
 }
 
+TEST(the_norm_alone_covers_all_shards) {
+    model *m = model_open_flat("sgd", 100);
+    model_draw_grads(m, 1);
+    exchange_log log = {0};
+    double norm = 0;
+    ASSERT_OK(gradstep_set_norm_exchange(m->optimizer, quadruple, &log));
+    ASSERT_OK(gradstep_grad_norm(m->optimizer, &norm));
+    ASSERT_NEAR(norm / reference_norm(m), 2, 1e-6);
+    log.result = 1;
+    assert_int_equal(gradstep_grad_norm(m->optimizer, &norm), GRADSTEP_ERROR_EXCHANGE);
+    model_close(m);
+}
+
 TEST(the_exchange_runs_once_a_step_on_the_calling_thread) {
     model *m = model_open_flat("adam:clip_norm=1,threads=3", 3 * (size_t)PARAMETERS_A_THREAD);
     exchange_log log = {.caller = pthread_self()};
@@ -321,6 +334,7 @@ int run_optimizer(void) {
         cmocka_unit_test(the_variants_available_are_those_that_the_cpu_has),
         cmocka_unit_test(a_small_step_stays_on_one_thread),
         cmocka_unit_test(threads_share_the_parameters_evenly_whatever_the_tensors),
+        cmocka_unit_test(the_norm_alone_covers_all_shards),
         cmocka_unit_test(the_exchange_runs_once_a_step_on_the_calling_thread),
         cmocka_unit_test(a_failed_exchange_changes_nothing),
         cmocka_unit_test(the_version_is_the_projects),

@@ -114,11 +114,6 @@ TEST(the_norm_alone_is_that_of_a_step_and_changes_nothing) {
     model_close(m);
 }
 
-static int add_three_shards(void *result, uint64_t *sums, size_t count) {
-    for (size_t i = 0; i < count; i++) sums[i] *= 4;
-    return *(int *)result;
-}
-
 TEST(a_replica_is_clipped_by_the_norm_and_adds_nothing_to_it) {
     gradstep_config config = config_from("sgd:lr=1,clip_norm=1");
     model *m = model_open(&config, (size_t[]){1, 1}, 2);
@@ -132,19 +127,6 @@ TEST(a_replica_is_clipped_by_the_norm_and_adds_nothing_to_it) {
     model_close(m);
 }
 
-TEST(the_norm_alone_covers_all_shards) {
-    model *m = model_open_flat("sgd", 100);
-    model_draw_grads(m, 1);
-    int result = 0;
-    double norm = 0;
-    ASSERT_OK(gradstep_set_norm_exchange(m->optimizer, add_three_shards, &result));
-    ASSERT_OK(gradstep_grad_norm(m->optimizer, &norm));
-    ASSERT_NEAR(norm / reference_norm(m), 2, 1e-6);
-    result = 1;
-    assert_int_equal(gradstep_grad_norm(m->optimizer, &norm), GRADSTEP_ERROR_EXCHANGE);
-    model_close(m);
-}
-
 int run_parts(void) {
     const struct CMUnitTest parts[] = {
         cmocka_unit_test(a_step_in_parts_has_the_bits_of_a_whole_one_and_allocates_nothing),
@@ -153,7 +135,6 @@ int run_parts(void) {
         cmocka_unit_test(what_would_tear_a_step_waits_for_its_end),
         cmocka_unit_test(the_norm_alone_is_that_of_a_step_and_changes_nothing),
         cmocka_unit_test(a_replica_is_clipped_by_the_norm_and_adds_nothing_to_it),
-        cmocka_unit_test(the_norm_alone_covers_all_shards),
     };
     return cmocka_run_group_tests(parts, NULL, NULL);
 }

@@ -24,26 +24,29 @@ TEST(the_config_keeps_its_layout) {
     AT(gradstep_config, weights, 140), AT(gradstep_config, copy, 144);
     AT(gradstep_config, state, 148), AT(gradstep_config, nesterov, 152);
     AT(gradstep_config, eps_inside, 153), AT(gradstep_config, skip_nonfinite, 154);
-    AT(gradstep_config, zero_grads, 155);
+    AT(gradstep_config, zero_grads, 155), AT(gradstep_config, master, 156);
+    AT(gradstep_config, loop, 160);
 }
 
 TEST(the_other_structs_keep_their_layouts) {
     assert_int_equal(sizeof(gradstep_tensor), 80);
     AT(gradstep_tensor, weights, 0), AT(gradstep_tensor, grads, 8), AT(gradstep_tensor, count, 16);
     AT(gradstep_tensor, copy, 24), AT(gradstep_tensor, group, 32), AT(gradstep_tensor, id, 36);
-    AT(gradstep_tensor, offset, 40);
+    AT(gradstep_tensor, offset, 40), AT(gradstep_tensor, state, 48);
+    AT(gradstep_tensor, is_replica, 56);
 
     assert_int_equal(sizeof(gradstep_info), 104);
     AT(gradstep_info, steps, 0), AT(gradstep_info, lr, 8), AT(gradstep_info, grad_norm, 16);
     AT(gradstep_info, state_bytes, 24), AT(gradstep_info, threads, 32);
-    AT(gradstep_info, variant, 36);
+    AT(gradstep_info, variant, 36), AT(gradstep_info, loop, 40), AT(gradstep_info, fma_roots, 44);
 
     assert_int_equal(sizeof(gradstep_state), 112);
     AT(gradstep_state, rule, 0), AT(gradstep_state, format, 4), AT(gradstep_state, count, 8);
     AT(gradstep_state, steps, 16), AT(gradstep_state, optimizer_steps, 24);
     AT(gradstep_state, m, 32), AT(gradstep_state, v, 40), AT(gradstep_state, average, 48);
     AT(gradstep_state, m_bytes, 56), AT(gradstep_state, v_bytes, 64);
-    AT(gradstep_state, average_bytes, 72);
+    AT(gradstep_state, average_bytes, 72), AT(gradstep_state, remainder, 80);
+    AT(gradstep_state, remainder_bytes, 88);
 
     assert_int_equal(sizeof(gradstep_series), 64);
 }
@@ -68,6 +71,9 @@ TEST(the_constants_keep_their_values) {
     COUNT_FROM(0, GRADSTEP_SCHEDULE_CONSTANT, GRADSTEP_SCHEDULE_INVERSE_TIME,
                GRADSTEP_SCHEDULE_EXPONENTIAL, GRADSTEP_SCHEDULE_INVERSE_SQRT,
                GRADSTEP_SCHEDULE_LINEAR, GRADSTEP_SCHEDULE_COSINE);
+    COUNT_FROM(0, GRADSTEP_MASTER_NONE, GRADSTEP_MASTER_SPLIT);
+    COUNT_FROM(0, GRADSTEP_LOOP_AUTO, GRADSTEP_LOOP_X4, GRADSTEP_LOOP_X2, GRADSTEP_LOOP_X1,
+               GRADSTEP_LOOP_R1, GRADSTEP_LOOP_R2, GRADSTEP_LOOP_R3, GRADSTEP_LOOP_R4);
     assert_int_equal(GRADSTEP_BLOCK, 1024);
 }
 

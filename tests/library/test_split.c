@@ -3,17 +3,12 @@
 
 enum { COUNT = 1003 };
 
-static uint32_t master_bits(const model *m, const gradstep_state *state, size_t index) {
-    int64_t upper = ((const uint16_t *)m->tensors->weights)[index];
-    return (uint32_t)((upper << 16) + state->remainder[index]);
-}
-
 static void expect_master(const model *split, const model *f32) {
     gradstep_state state = model_export(split, 0), expected = model_export(f32, 0);
     for (size_t i = 0; i < COUNT; i++) {
         uint32_t bits;
         memcpy(&bits, (const float *)f32->tensors->weights + i, sizeof bits);
-        REQUIRE(master_bits(split, &state, i) == bits, "%s: weight %zu left the f32 path",
+        REQUIRE(model_master_bits(split, 0, &state, i) == bits, "%s: weight %zu left the f32 path",
                 spec_of(split->configs), i);
         float master = model_weight(f32, 0, i);
         assert_true(fabsf(model_weight(split, 0, i) - master) <= fabsf(master) * 0x1p-8F);
@@ -30,6 +25,7 @@ static void expect_master(const model *split, const model *f32) {
 /* Halfway, the split run is exported, and goes on in a new optimizer. */
 static void compare_with_f32(gradstep_config config) {
     config.weights = GRADSTEP_FORMAT_F32;
+    config.master = GRADSTEP_MASTER_NONE;
     if (config.state == GRADSTEP_FORMAT_F32) config.seed = 0;
     model *f32 = model_open(&config, &(size_t){COUNT}, 1);
     add_options(&config, "weights=bf16,master=split");
@@ -70,7 +66,7 @@ TEST(a_weight_that_the_caller_zeroes_drops_its_remainder) {
         model_fill_grads(m, 0);
         ASSERT_OK(gradstep_step(m->optimizer));
         gradstep_state state = model_export(m, 0);
-        for (size_t i = 0; i < COUNT; i++) assert_int_equal(master_bits(m, &state, i), 0);
+        for (size_t i = 0; i < COUNT; i++) assert_int_equal(model_master_bits(m, 0, &state, i), 0);
         state_free(&state);
         model_close(m);
     }

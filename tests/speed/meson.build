@@ -17,7 +17,14 @@ speed_tests = executable(
 faulty_plugin = shared_module('faulty_plugin', 'faulty_plugin.c', dependencies: reference)
 
 idle_threads_sleep = {'OMP_WAIT_POLICY': 'passive'}
-test('benchmark parts', speed_tests, suite: 'speed', env: idle_threads_sleep, timeout: 120)
+test(
+  'benchmark parts',
+  speed_tests,
+  suite: 'speed',
+  env: idle_threads_sleep,
+  is_parallel: false, # one test needs a CPU to itself
+  timeout: 120,
+)
 test(
   'gradstep-bench',
   find_program('test_bench.sh'),
@@ -48,7 +55,11 @@ if mpi.found() and mpirun.found()
     shared_module('pretend_hosts', 'pretend_hosts.c', dependencies: mpi),
     mpirun.full_path(),
   ]
-  mpi_tests = {'ranks': [], 'a rank without memory': ['a_rank_without_memory_ends_the_run']}
+  mpi_tests = {
+    'ranks': [],
+    'a slow rank': ['a_step_takes_as_long_as_its_slowest_rank_and_its_host_shows'],
+    'a rank without memory': ['a_rank_without_memory_ends_the_run'],
+  }
   foreach name, only : mpi_tests
     test(
       name,

@@ -60,11 +60,13 @@ test_the_sweep_ends_in_memory_on_any_topology() {
     same "$(grep -c '^adam/scalar/.*threads:1$' out)" 5
     HWLOC_SYNTHETIC='l3:1(size=32KiB) l1:1(size=16KiB) pu:1' \
         expect 0 --rule sgd --variant auto --threads 1 --benchmark_repetitions=5 --out r.csv
-    [[ $(cells r.csv params) == "1024 4096 16384"* && $(cells r.csv extended) == "0 0 0"* ]]
+    [[ $(cells r.csv params) == "1024 4096 16384"* && $(cells r.csv extended) == "0 0 0"* ]] ||
+        fail "$(cat r.csv)"
     # The sweep goes on past caches that it can't believe, unless an emulator makes its times void.
     if ((${#wrapper[@]} == 0)); then
         [[ $(cells r.csv level) == "L1 "*DRAM ]] || fail "$(cat r.csv)"
-        [[ $(cells r.csv params) == *" 16777216"* && $(cells r.csv extended) == "0 0 0 1 1"* ]]
+        [[ $(cells r.csv params) == *" 16777216"* && $(cells r.csv extended) == "0 0 0 1 1"* ]] ||
+            fail "$(cat r.csv)"
     fi
     HWLOC_SYNTHETIC='pu:2' expect 0 "${small[@]}" --out r.csv
     has out '^Caches +none'
@@ -203,7 +205,7 @@ test_google_benchmark_flags_work() {
 test_specs_that_differ_only_in_formats_take_turns_in_each_round() {
     FAULT=talk expect 0 --rule adam --rule sgd --rule adam:state=bf16 --size 1K --threads 1 \
         --plugin "$plugin" --benchmark_filter='adam.*textbook' --benchmark_repetitions=20 --out r.csv
-    (($(grep '^step on state' err | uniq | wc -l) >= 40))
+    (($(grep '^step on state' err | uniq | wc -l) >= 40)) || fail "$(uniq -c err)"
 }
 
 run_tests

@@ -30,13 +30,14 @@ test_any_sharding_gives_the_checksums_of_one_process() {
     done
 }
 
-test_a_step_takes_as_long_as_its_slowest_rank_and_its_host_shows() {
-    [[ $(uname) != Darwin ]] || return 0 # it has no LD_PRELOAD
+# This may be skipped, so meson.build runs it apart, by its name.
+a_step_takes_as_long_as_its_slowest_rank_and_its_host_shows() {
+    [[ $(uname) != Darwin ]] || skip "macOS has no LD_PRELOAD"
     launcher=("${mpirun[@]}" -n 3 env LD_PRELOAD="$pretend_hosts")
     FAULT=slow FAULT_RANK=1 expect 0 --rule sgd --size 4K --threads 1 --plugin "$plugin" \
-        --benchmark_filter=textbook --out r.csv
+        --benchmark_filter=textbook --benchmark_repetitions=5 --out r.csv
     has out '^Ranks +3, with 2 on this host'
-    [[ $(cells r.csv host_ns_per_param) =~ ^rank0=([^ ]+)\ rank2=([^ ]+)$ ]]
+    [[ $(cells r.csv host_ns_per_param) =~ ^rank0=([^ ]+)\ rank2=([^ ]+)$ ]] || fail "$(cat r.csv)"
     awk "BEGIN { slept = 20e6 / 4096; exit !($(cells r.csv ns_low) >= slept &&
         ${BASH_REMATCH[1]} >= slept && ${BASH_REMATCH[2]} < ${BASH_REMATCH[1]}) }"
 }
@@ -46,7 +47,7 @@ test_one_failing_rank_ends_the_run() {
     launcher=("${mpirun[@]}" -n 2)
     FAULT=exit FAULT_RANK=1 expect 1 "${case[@]}"
     has err 'rank 1 has failed'
-    [[ ! -e r.csv ]]
+    [[ ! -e r.csv ]] || fail "the failed run left a file"
     FAULT=tail FAULT_RANK=1 expect 1 "${case[@]}"
     has err 'textbook/4K/threads:1 failed'
     FAULT=interrupt FAULT_RANK=1 expect 1 "${case[@]}"
@@ -67,7 +68,7 @@ test_ranks_that_disagree_are_refused() {
     has err 'the ranks differ'
 }
 
-# This may be skipped, so meson.build runs it apart, by its name.
+# So may this.
 a_rank_without_memory_ends_the_run() {
     if grep -q __asan_init "$bench"; then skip "AddressSanitizer can't start under a memory cap"; fi
     [[ $(uname) != Darwin ]] || skip "macOS has no memory caps"

@@ -124,7 +124,7 @@ gradstep_status gradstep_config_init(gradstep_config *config, gradstep_rule rule
 gradstep_status gradstep_config_parse(gradstep_config *config, const char *spec);
 
 /* The same with your own defaults, as "key=value,...". Each holds unless the spec gives that key,
- * or has no use for it. */
+ * or has no use for it. Name beta1 or beta2 there, not beta. */
 gradstep_status gradstep_config_parse_with(gradstep_config *config, const char *spec,
                                            const char *defaults);
 

@@ -43,7 +43,7 @@ while read -r file; do
             echo "No clang-tidy on $file until scripts/peers.sh has installed its headers"
         fi
         ;;
-    *.c | *.cc | *.cpp) formatted+=("$file") sources+=("$file") ;;
+    *.c | *.cpp) formatted+=("$file") sources+=("$file") ;;
     *.sh | *.bash | *.ci/run) scripts+=("$file") ;;
     esac
 done <<<"$files"

@@ -151,6 +151,9 @@ static inline void *element_at(void *array, gradstep_format format, size_t index
 
 enum { CACHE_LINE_BYTES = 64, FLOATS_PER_LINE = 16, WORTH_ALIGNING = 1024 /* parameters */ };
 
+/* Arrays that start at the same offset in a page fight over the same cache sets. */
+enum { STAGGER_LINES = 17 };
+
 static inline size_t offset_in_line(const void *address) {
     return (uintptr_t)address % CACHE_LINE_BYTES;
 }

@@ -177,14 +177,12 @@ const char *const *cli_parse(int count, char **arguments, const cli_option *opti
     for (int code; (code = getopt_long(count, arguments, "h", known, NULL)) != -1;) {
         if (code == '?') cli_exit_with_hint();
         if (code == 'h') print_help();
-        if (code == 'V') cli_print_version();
+        if (code == 'V') printf("%s %s\n", program_name, gradstep_version());
         if (code < FIRST_CODE) exit(cli_end(0));
         apply(&options[code - FIRST_CODE], optarg);
     }
     return (const char *const *)arguments + optind;
 }
-
-void cli_print_version(void) { printf("%s %s\n", program_name, gradstep_version()); }
 
 void cli_print_spec_help(void) {
     puts("A SPEC is RULE[:key=value,...], such as adamw:lr=3e-4,clip_norm=1,state=int8.");

@@ -74,7 +74,6 @@ size_t cli_choice(const char *option, const char *text, const char *const *names
 char *cli_next_item(const char *option, char **rest);
 
 /* On standard output. */
-void cli_print_version(void);
 void cli_print_spec_help(void);
 
 #endif

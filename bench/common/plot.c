@@ -83,7 +83,7 @@ static void begin_cell(plot *figure) {
     figure->in_row = figure->in_block = true;
 }
 
-void plot_cell_number(plot *figure, double number) {
+static void plot_cell_number(plot *figure, double number) {
     begin_cell(figure);
     write_number(figure->program, number);
 }

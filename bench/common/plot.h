@@ -44,9 +44,8 @@ void plot_series(plot *figure, const char *title);
              sizeof((double[]){__VA_ARGS__}) / sizeof(double))
 void plot_row(plot *figure, const char *text, const double *numbers, size_t count);
 
-/* A row of two numbers; or any row, a cell at a time. An empty row breaks a line. */
+/* A row of two numbers. An empty row breaks a line. */
 void plot_point(plot *figure, double x, double y);
-void plot_cell_number(plot *figure, double number);
 void plot_end_row(plot *figure);
 
 /* The three below say why on standard error when they return false. */

@@ -23,7 +23,6 @@ static int usable_columns(void) {
 }
 
 static int format_estimate(char *line, size_t bytes, double share_done, double elapsed) {
-    if (share_done < 0) return 0;
     if (share_done < 0.001 || share_done > 1 || elapsed < seconds_before_estimate)
         return snprintf(line, bytes, "%3.0f%%  ", 100 * share_done);
     long left = (long)(elapsed * (1 - share_done) / share_done) + 1;

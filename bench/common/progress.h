@@ -3,7 +3,7 @@
 #define PROGRESS_H
 
 /* Shows the share done (0 to 1), the time left, and a label; at most ten times a second. The time
- * counts from the first call. Give a negative share when the total is unknown. */
+ * counts from the first call. */
 __attribute__((format(printf, 2, 3))) void progress_show(double share_done, const char *format,
                                                          ...);
 

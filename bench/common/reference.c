@@ -104,7 +104,7 @@ void reference_update(const gradstep_config *config, const reference_step *step,
         x->average = next_average(config->average, config->start, step->t, x->average, x->w);
 }
 
-uint16_t reference_to_bf16(float value) {
+static uint16_t to_bf16(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
     uint32_t kept = bits >> 16, dropped = bits & 0xffff;
@@ -112,14 +112,14 @@ uint16_t reference_to_bf16(float value) {
     return (uint16_t)(kept + (dropped > 0x8000 || (dropped == 0x8000 && kept % 2)));
 }
 
-float reference_from_bf16(uint16_t bits) {
+static float from_bf16(uint16_t bits) {
     uint32_t wide = (uint32_t)bits << 16;
     float value;
     memcpy(&value, &wide, sizeof value);
     return value;
 }
 
-uint16_t reference_to_f16(float value) {
+static uint16_t to_f16(float value) {
     int sign = signbit(value) ? 0x8000 : 0;
     float size = fabsf(value);
     if (isnan(value)) return (uint16_t)(sign | 0x7e00);
@@ -130,7 +130,7 @@ uint16_t reference_to_f16(float value) {
     return (uint16_t)(sign | ((exponent + 14) * 1024 + units));
 }
 
-float reference_from_f16(uint16_t bits) {
+static float from_f16(uint16_t bits) {
     int exponent = bits >> 10 & 31, fraction = bits & 1023;
     float size = exponent == 31  ? (fraction ? NAN : INFINITY)
                  : exponent == 0 ? ldexpf((float)fraction, -24)
@@ -145,14 +145,14 @@ size_t reference_element_bytes(gradstep_format format) {
 float reference_read(gradstep_format format, const void *buffer, size_t index) {
     if (format == GRADSTEP_FORMAT_F32) return ((const float *)buffer)[index];
     uint16_t bits = ((const uint16_t *)buffer)[index];
-    return format == GRADSTEP_FORMAT_BF16 ? reference_from_bf16(bits) : reference_from_f16(bits);
+    return format == GRADSTEP_FORMAT_BF16 ? from_bf16(bits) : from_f16(bits);
 }
 
 void reference_write(gradstep_format format, void *buffer, size_t index, float value) {
     if (format == GRADSTEP_FORMAT_F32)
         ((float *)buffer)[index] = value;
     else if (format == GRADSTEP_FORMAT_BF16)
-        ((uint16_t *)buffer)[index] = reference_to_bf16(value);
+        ((uint16_t *)buffer)[index] = to_bf16(value);
     else
-        ((uint16_t *)buffer)[index] = reference_to_f16(value);
+        ((uint16_t *)buffer)[index] = to_f16(value);
 }

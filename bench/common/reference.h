@@ -30,13 +30,8 @@ bool reference_is_bad(const gradstep_config *config, double grad);
 void reference_update(const gradstep_config *config, const reference_step *step, double grad,
                       reference_element *x);
 
-/* Narrowing rounds to nearest, ties to even; subnormals, infinities and NaN carry over. */
-uint16_t reference_to_bf16(float value);
-uint16_t reference_to_f16(float value);
-float reference_from_bf16(uint16_t bits);
-float reference_from_f16(uint16_t bits);
-
-/* Buffers of f32, bf16 or f16. GRADSTEP_FORMAT_NONE has elements of 0 bytes. */
+/* Buffers of f32, bf16 or f16. GRADSTEP_FORMAT_NONE has elements of 0 bytes. Writing rounds to
+ * nearest, ties to even; subnormals, infinities and NaN carry over. */
 size_t reference_element_bytes(gradstep_format format);
 float reference_read(gradstep_format format, const void *buffer, size_t index);
 void reference_write(gradstep_format format, void *buffer, size_t index, float value);

@@ -60,10 +60,9 @@ static gradstep_status check_option(const option *which, const gradstep_config *
 
 static gradstep_status check_schedule(const gradstep_config *config) {
     bool exponential = config->schedule == GRADSTEP_SCHEDULE_EXPONENTIAL;
-    bool needs_rate = exponential || config->schedule == GRADSTEP_SCHEDULE_INVERSE_TIME;
     if (config->schedule != GRADSTEP_SCHEDULE_CONSTANT && config->decay_steps == 0)
         return INVALID("this schedule needs decay_steps, of 1 or more");
-    if (needs_rate && config->decay_rate == 0)
+    if (decays_at_a_rate(config) && config->decay_rate == 0)
         return INVALID("this schedule needs a decay_rate above 0");
     if (exponential && config->decay_rate > 1)
         return INVALID("decay_rate can't be %g: schedule=exponential takes at most 1",

@@ -31,11 +31,6 @@ static bool has_bf16_weights(const gradstep_config *c) {
 static bool averages(const gradstep_config *c) { return !descends(c) || c->average != 0; }
 static bool decays(const gradstep_config *c) { return c->schedule != GRADSTEP_SCHEDULE_CONSTANT; }
 
-static bool decays_at_a_rate(const gradstep_config *c) {
-    return c->schedule == GRADSTEP_SCHEDULE_INVERSE_TIME ||
-           c->schedule == GRADSTEP_SCHEDULE_EXPONENTIAL;
-}
-
 static bool decays_to_a_floor(const gradstep_config *c) {
     return c->schedule == GRADSTEP_SCHEDULE_LINEAR || c->schedule == GRADSTEP_SCHEDULE_COSINE;
 }

@@ -146,8 +146,10 @@ gradstep_status gradstep_config_parse_with(gradstep_config *config, const char *
     if (!spec) return INVALID("the spec is NULL");
     if (!defaults) return IS_NULL(defaults);
     char text[GRADSTEP_SPEC_BYTES], more[GRADSTEP_SPEC_BYTES];
-    if (!memccpy(text, spec, '\0', sizeof text) || !memccpy(more, defaults, '\0', sizeof more))
+    if (!memccpy(text, spec, '\0', sizeof text))
         return INVALID("the spec is longer than %zu characters", sizeof text - 1);
+    if (!memccpy(more, defaults, '\0', sizeof more))
+        return INVALID("the defaults are longer than %zu characters", sizeof more - 1);
     host_settings host;
     gradstep_status status = enter_neutral_settings(&host);
     if (status != GRADSTEP_OK) return status;

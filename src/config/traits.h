@@ -20,6 +20,11 @@ static inline bool rounds_stochastically(const gradstep_config *config) {
            (config->weights != GRADSTEP_FORMAT_F32 && config->master == GRADSTEP_MASTER_NONE);
 }
 
+static inline bool decays_at_a_rate(const gradstep_config *config) {
+    return config->schedule == GRADSTEP_SCHEDULE_INVERSE_TIME ||
+           config->schedule == GRADSTEP_SCHEDULE_EXPONENTIAL;
+}
+
 static inline bool needs_norm(const gradstep_config *config) {
     return config->clip_norm != 0 || config->skip_nonfinite;
 }

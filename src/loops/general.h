@@ -1,6 +1,6 @@
 /* The loop for a rule with any extras and formats, all in one pass over memory. In a general
- * kernel, each extra is a branch that always goes the same way. A special kernel has none of those.
- */
+ * kernel, each extra is a branch that always goes the same way. A special kernel has nearly all of
+ * them decided at compile time. */
 #ifndef GRADSTEP_LOOPS_GENERAL_H
 #define GRADSTEP_LOOPS_GENERAL_H
 

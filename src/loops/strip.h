@@ -16,9 +16,8 @@ typedef struct {
     vec at[STRIP_VECTORS];
 } strip;
 
-#define FOR_EACH_VECTOR(i) _Pragma("GCC unroll 4") for (size_t i = 0; (i) < STRIP_VECTORS; (i)++)
-
 #define FOR_EACH_OF(i, vectors) _Pragma("GCC unroll 4") for (size_t i = 0; (i) < (vectors); (i)++)
+#define FOR_EACH_VECTOR(i) FOR_EACH_OF(i, STRIP_VECTORS)
 
 #define FOR_EACH_STRIP(s, count) _Pragma("GCC unroll 8") for (size_t s = 0; (s) < (count); (s)++)
 

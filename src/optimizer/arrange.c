@@ -8,7 +8,6 @@
 #include "tensor/state.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static bool has_state(const gradstep_optimizer *optimizer, size_t index,
                       const gradstep_state *state) {

@@ -7,8 +7,7 @@
 
 enum {
     PAGE_BYTES = 4096,
-    /* Streams that start at the same offset in a page fight over the same cache sets. */
-    STAGGER_BYTES = 17 * CACHE_LINE_BYTES,
+    STAGGER_BYTES = STAGGER_LINES * CACHE_LINE_BYTES,
     /* Below this, asking for the container's limit would take longer than the allocation. */
     CHECKED_BYTES = 16 << 20
 };

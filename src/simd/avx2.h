@@ -92,7 +92,6 @@ INLINE vec vec_from_bits(ivec bits) { return _mm256_castsi256_ps(bits); }
 INLINE ivec ivec_load(const uint32_t *from) { return _mm256_loadu_si256((const void *)from); }
 INLINE ivec ivec_splat(uint32_t a) { return _mm256_set1_epi32((int)a); }
 INLINE ivec ivec_add(ivec a, ivec b) { return _mm256_add_epi32(a, b); }
-INLINE ivec ivec_sub(ivec a, ivec b) { return _mm256_sub_epi32(a, b); }
 INLINE ivec ivec_mul16(ivec a, ivec b) { return _mm256_mullo_epi16(a, b); }
 INLINE ivec ivec_and(ivec a, ivec b) { return _mm256_and_si256(a, b); }
 INLINE ivec ivec_or(ivec a, ivec b) { return _mm256_or_si256(a, b); }

@@ -1,4 +1,4 @@
-/* AVX-512 (F, DQ and BW): sixteen floats at a time, with masked tails. */
+/* AVX-512 (F, DQ, BW and VL): sixteen floats at a time, with masked tails. */
 #ifndef GRADSTEP_SIMD_AVX512_H
 #define GRADSTEP_SIMD_AVX512_H
 
@@ -71,7 +71,6 @@ INLINE vec vec_from_bits(ivec bits) { return _mm512_castsi512_ps(bits); }
 INLINE ivec ivec_load(const uint32_t *from) { return _mm512_loadu_si512(from); }
 INLINE ivec ivec_splat(uint32_t a) { return _mm512_set1_epi32((int)a); }
 INLINE ivec ivec_add(ivec a, ivec b) { return _mm512_add_epi32(a, b); }
-INLINE ivec ivec_sub(ivec a, ivec b) { return _mm512_sub_epi32(a, b); }
 INLINE ivec ivec_mul16(ivec a, ivec b) { return _mm512_mullo_epi16(a, b); }
 INLINE ivec ivec_and(ivec a, ivec b) { return _mm512_and_si512(a, b); }
 INLINE ivec ivec_or(ivec a, ivec b) { return _mm512_or_si512(a, b); }

@@ -73,7 +73,6 @@ INLINE vec vec_from_bits(ivec bits) { return vreinterpretq_f32_u32(bits); }
 INLINE ivec ivec_load(const uint32_t *from) { return vld1q_u32(from); }
 INLINE ivec ivec_splat(uint32_t a) { return vdupq_n_u32(a); }
 INLINE ivec ivec_add(ivec a, ivec b) { return vaddq_u32(a, b); }
-INLINE ivec ivec_sub(ivec a, ivec b) { return vsubq_u32(a, b); }
 INLINE ivec ivec_mul16(ivec a, ivec b) {
     return vreinterpretq_u32_u16(vmulq_u16(vreinterpretq_u16_u32(a), vreinterpretq_u16_u32(b)));
 }

@@ -76,7 +76,6 @@ INLINE vec vec_from_bits(ivec bits) {
 INLINE ivec ivec_load(const uint32_t *from) { return *from; }
 INLINE ivec ivec_splat(uint32_t a) { return a; }
 INLINE ivec ivec_add(ivec a, ivec b) { return a + b; }
-INLINE ivec ivec_sub(ivec a, ivec b) { return a - b; }
 INLINE ivec ivec_and(ivec a, ivec b) { return a & b; }
 INLINE ivec ivec_or(ivec a, ivec b) { return a | b; }
 INLINE ivec ivec_min(ivec a, ivec b) { return a < b ? a : b; }

@@ -1,7 +1,7 @@
 #include "tensor/kernel_call.h"
 
-#include "config/config.h"
 #include "config/schedule.h"
+#include "config/traits.h"
 #include "tuning/loop_choice.h"
 
 #include <float.h>

@@ -20,7 +20,7 @@ gradstep_loop gradstep_loop_trial_winner(const loop_trial *trial) {
 }
 
 /* The arrays outgrow most L1 caches together, as any model does. */
-enum { PARAMETERS = 8192, ARRAYS = 5, STAGGER = 17 * FLOATS_PER_LINE };
+enum { PARAMETERS = 8192, ARRAYS = 5, STAGGER = STAGGER_LINES * FLOATS_PER_LINE };
 enum { FEWEST_ROUNDS = 3, MOST_ROUNDS = 200 /* in case the clock is frozen */ };
 /* Long enough to outlast most bursts of work on a sibling thread, which shares the FMA units. */
 enum { TRIAL_NS = 2 * 1000 * 1000 };

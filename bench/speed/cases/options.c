@@ -42,7 +42,7 @@ static const char help[] =
     "  --help, --version\n"
     "As in Google Benchmark:\n"
     "  --benchmark_filter=[-]REGEX       only the cases whose names match (with -, the others)\n"
-    "  --benchmark_repetitions=N         how often to time each case (default: 10)\n"
+    "  --benchmark_repetitions=N         how often to time each case (default: 10; --quick: 40)\n"
     "  --benchmark_min_time=SECONDS|Nx   a repetition's length, or N steps (default: 0.005s)\n"
     "  --benchmark_out=FILE              also write JSON\n"
     "  --benchmark_format=json           print JSON in place of the table\n"

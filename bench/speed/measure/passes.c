@@ -100,7 +100,7 @@ static bool falls_short(const sweep *all, const contest *last, const result_set 
             return false;
     for (const result_row *row = rows->rows; row < rows->rows + rows->count; row++)
         if (row->params == last->workload->params && row->threads == last->threads &&
-            strcmp(row_spec_name(row).text, last->spec) == 0 && levels_has_flattened(rows, row))
+            strcmp(row_spec(row).text, last->spec) == 0 && levels_has_flattened(rows, row))
             return false;
     return !last->workload->is_model;
 }

@@ -1,6 +1,5 @@
 #include "measure/probe.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "cli.h"

@@ -1,7 +1,5 @@
 #include "measure/runner.h"
 
-#include <stdlib.h>
-
 #include "cli.h"
 #include "machine/ranks.h"
 #include "optimizer/thread_count.h"

@@ -5,7 +5,7 @@
 
 #include <gradstep.h>
 
-typedef enum { UNIT_FMA, UNIT_ROOT, UNIT_QUOTIENT, UNIT_STORE, UNITS } core_unit;
+typedef enum { UNIT_FMA, UNIT_ROOT, UNIT_QUOTIENT, UNIT_STORE } core_unit;
 
 typedef struct {
     const char *variant;

@@ -28,7 +28,8 @@ INLINE void update_average(const coefficients *c, const piece *p, size_t at, siz
                            const strip *w) {
     strip average;
     strip_load(&average, p->average, GRADSTEP_FORMAT_F32, at, count);
-    FOR_EACH_VECTOR(i) average.at[i] = moving_average(average.at[i], w->at[i], c->average);
+    FOR_EACH_VECTOR(i)
+        average.at[i] = moving_average(vec_in_register(average.at[i]), w->at[i], c->average);
     strip_store(p->average, GRADSTEP_FORMAT_F32, at, count, &average);
 }
 

@@ -8,7 +8,7 @@
 INLINE void plain_vector(rule_update *update, unsigned traits, const coefficients *c,
                          const piece *p, size_t at, size_t count, lanes x) {
     float *weights = p->weights, *m = p->m, *v = p->v;
-    if (traits & KEEPS_M) x.m = vec_load(m + at, count);
+    if (traits & KEEPS_M) x.m = vec_in_register(vec_load(m + at, count));
     if (traits & KEEPS_V) x.v = vec_load(v + at, count);
     update(c, &x);
     if (traits & KEEPS_M) vec_store(m + at, x.m, count);

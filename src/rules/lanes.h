@@ -36,7 +36,6 @@ INLINE vec vec_with_sign(vec magnitude, vec sign) {
 
 /* kernel.h has the two forms, under `averaging`. */
 INLINE vec moving_average(vec average, vec sample, averaging how) {
-    average = vec_in_register(average);
     vec gap = vec_sub(sample, average);
     return vec_fma(vec_splat(how.gap_share), gap, how.from_sample ? sample : average);
 }

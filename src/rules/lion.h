@@ -5,7 +5,6 @@
 
 /* Lion: step by the sign of a blend of momentum and gradient. */
 INLINE void lion_update(const coefficients *c, lanes *x) {
-    x->m = vec_in_register(x->m);
     /* beta1 m + (1 - beta1) g, over 1 - beta1: the same sign in one operation. */
     vec blend = vec_fma(vec_splat(c->beta1_odds), x->m, x->g);
     if (!c->decays) {

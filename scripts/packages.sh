@@ -12,7 +12,7 @@ clang_packages=(clang libclang-rt-dev libomp-dev)
 aarch64_packages=(g++-aarch64-linux-gnu libbenchmark-dev:arm64 libcmocka-dev:arm64
     libgomp1:arm64 libhwloc-dev:arm64 libjansson-dev:arm64)
 lint_packages=("${test_packages[@]}" "${mpi_packages[@]}" "${clang_packages[@]}" clang-format
-    clang-tidy g++-aarch64-linux-gnu git jq shellcheck)
+    clang-tidy "${aarch64_packages[@]}" git jq shellcheck)
 peer_conda_packages=('libtorch=2.13.0=cpu*' 'llama.cpp=*=cpu*') # llama.cpp brings ggml
 portable_conda_packages=('zig=0.15' meson) # Debian's meson doesn't know zig's linker
 

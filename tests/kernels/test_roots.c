@@ -21,7 +21,8 @@ static vec floats_from(uint32_t bits) {
 
 static bool is_root(vec root, vec a) {
     ivec got = vec_bits(root), exact = vec_bits(vec_sqrt(a));
-    return memcmp(&got, &exact, sizeof got) == 0;
+    return mask_is_full(mask_and(ivec_less_signed(got, ivec_add(exact, ivec_splat(1))),
+                                 ivec_less_signed(exact, ivec_add(got, ivec_splat(1)))));
 }
 
 /* An estimate of 0 stands for the CPU's own. */

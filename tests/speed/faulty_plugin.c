@@ -92,7 +92,7 @@ static gradstep_plugin_status step(void *context) {
     optimizer *own = context;
     own->steps++;
     if (has_fault("late") && own->steps > 4) return GRADSTEP_PLUGIN_FAILED;
-    if (has_fault("talk")) fprintf(stderr, "step on state %d\n", (int)own->config.state);
+    if (has_fault("trace")) fprintf(stderr, "step on state %d\n", (int)own->config.state);
     if (has_fault("slow")) usleep(20000);
     /* Steps that clear their gradients must be given new ones. */
     double norm = norm_of(own);

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from training import noise, twins
 
 import gradstep_torch
-from gradstep_torch import SGD, AdamW
+from gradstep_torch import SGD, AdamW, Lion
 
 
 def with_grad(values: Tensor) -> nn.Parameter:

@@ -28,8 +28,7 @@ INLINE void update_average(const coefficients *c, const piece *p, size_t at, siz
                            const strip *w) {
     strip average;
     strip_load(&average, p->average, GRADSTEP_FORMAT_F32, at, count);
-    FOR_EACH_VECTOR(i)
-        average.at[i] = moving_average(vec_in_register(average.at[i]), w->at[i], c->average);
+    FOR_EACH_VECTOR(i) average.at[i] = moving_average(average.at[i], w->at[i], c->average);
     strip_store(p->average, GRADSTEP_FORMAT_F32, at, count, &average);
 }
 
@@ -123,14 +122,28 @@ INLINE void general_strip(loop_kind kind, const coefficients *c, const piece *p,
     store_weights(c, p, where, &w, how.weights);
 }
 
-/* An int8 tile takes so many instructions that the core looks less than two tiles ahead, too little
- * to keep DRAM busy. For the other loops, prefetching measures no faster. */
-INLINE void prefetch_tile(const char *array, gradstep_format format, size_t tile) {
+INLINE void prefetch_tile(const void *array, gradstep_format format, size_t tile) {
     enum { TILES_AHEAD = 16 };
     const size_t bytes =
         format == GRADSTEP_FORMAT_F32 ? TILE * sizeof(float) : TILE * sizeof(uint16_t);
     for (size_t at = 0; at < bytes; at += CACHE_LINE_BYTES)
-        __builtin_prefetch(array + (tile + TILES_AHEAD) * bytes + at);
+        __builtin_prefetch((const char *)array + (tile + TILES_AHEAD) * bytes + at);
+}
+
+/* With compact formats, a tile takes so many instructions that the core looks too few bytes ahead
+ * to keep DRAM busy. Loops on f32 alone measure slower with this, and so do int8's few bytes. */
+INLINE void prefetch_arrays(loop_kind kind, const coefficients *c, const piece *p, size_t tile) {
+    if (kind.state == GRADSTEP_FORMAT_F32 && c->grads == GRADSTEP_FORMAT_F32 &&
+        c->weights == GRADSTEP_FORMAT_F32)
+        return;
+    prefetch_tile(p->grads, c->grads, tile);
+    prefetch_tile(p->weights, c->weights, tile);
+    if (kind.state != GRADSTEP_FORMAT_INT8) {
+        if (kind.traits & KEEPS_M) prefetch_tile(p->m, kind.state, tile);
+        if (kind.traits & KEEPS_V) prefetch_tile(p->v, kind.state, tile);
+    }
+    if (c->splits_master) prefetch_tile(p->remainder, GRADSTEP_FORMAT_BF16, tile);
+    if (c->copy != GRADSTEP_FORMAT_NONE) prefetch_tile(p->copy, c->copy, tile);
 }
 
 /* In a tile of `count` values. The test for a whole one makes its strips' counts constants. */
@@ -142,10 +155,6 @@ INLINE strip_position strip_of_tile(size_t tile, size_t count, size_t in_tile) {
 INLINE bool update_tile(loop_kind kind, const coefficients *c, const piece *p, tensor_noise noise,
                         size_t tile, size_t count, bool decodes_next, int8_stages *stages) {
     tile_roundings how = roundings_at(noise, p->offset + tile * TILE);
-    if (kind.state == GRADSTEP_FORMAT_INT8) {
-        prefetch_tile(p->grads, c->grads, tile);
-        prefetch_tile(p->weights, c->weights, tile);
-    }
     bool good = true;
     /* An int8 tile is stored whole, so its padding is updated too. */
     size_t end = kind.state == GRADSTEP_FORMAT_INT8 ? TILE : count;
@@ -229,6 +238,7 @@ INLINE bool whole_tiles(loop_kind kind, const coefficients *c, const piece *p) {
     bool good = true;
     for (size_t tile = 0; tile < tiles; tile++) {
         bool decodes_next = kind.state == GRADSTEP_FORMAT_INT8 && tile + 1 < tiles;
+        if (LANES > 1) prefetch_arrays(kind, c, p, tile);
         good &= update_tile(kind, c, p, noise, tile, TILE, decodes_next, &stages);
         if (__builtin_expect(tile > 0, true))
             good &= finish_tile(kind, c, p, noise, tile - 1, TILE, &stages);

@@ -122,28 +122,20 @@ INLINE void general_strip(loop_kind kind, const coefficients *c, const piece *p,
     store_weights(c, p, where, &w, how.weights);
 }
 
-INLINE void prefetch_tile(const void *array, gradstep_format format, size_t tile) {
-    enum { TILES_AHEAD = 16 };
-    const size_t bytes =
-        format == GRADSTEP_FORMAT_F32 ? TILE * sizeof(float) : TILE * sizeof(uint16_t);
-    for (size_t at = 0; at < bytes; at += CACHE_LINE_BYTES)
-        __builtin_prefetch((const char *)array + (tile + TILES_AHEAD) * bytes + at);
-}
-
 /* With compact formats, a tile takes so many instructions that the core looks too few bytes ahead
- * to keep DRAM busy. Loops on f32 alone measure slower with this, and so do int8's few bytes. */
-INLINE void prefetch_arrays(loop_kind kind, const coefficients *c, const piece *p, size_t tile) {
+ * to keep DRAM busy. Loops on f32 alone measure slower with a prefetch, as does int8's state. */
+INLINE void prefetch_tile(loop_kind kind, const coefficients *c, const piece *p, size_t at) {
     if (kind.state == GRADSTEP_FORMAT_F32 && c->grads == GRADSTEP_FORMAT_F32 &&
         c->weights == GRADSTEP_FORMAT_F32)
         return;
-    prefetch_tile(p->grads, c->grads, tile);
-    prefetch_tile(p->weights, c->weights, tile);
+    prefetch(p->grads, c->grads, at, TILE);
+    prefetch(p->weights, c->weights, at, TILE);
     if (kind.state != GRADSTEP_FORMAT_INT8) {
-        if (kind.traits & KEEPS_M) prefetch_tile(p->m, kind.state, tile);
-        if (kind.traits & KEEPS_V) prefetch_tile(p->v, kind.state, tile);
+        if (kind.traits & KEEPS_M) prefetch(p->m, kind.state, at, TILE);
+        if (kind.traits & KEEPS_V) prefetch(p->v, kind.state, at, TILE);
     }
-    if (c->splits_master) prefetch_tile(p->remainder, GRADSTEP_FORMAT_BF16, tile);
-    if (c->copy != GRADSTEP_FORMAT_NONE) prefetch_tile(p->copy, c->copy, tile);
+    if (c->splits_master) prefetch(p->remainder, GRADSTEP_FORMAT_BF16, at, TILE);
+    if (c->copy != GRADSTEP_FORMAT_NONE) prefetch(p->copy, c->copy, at, TILE);
 }
 
 /* In a tile of `count` values. The test for a whole one makes its strips' counts constants. */
@@ -238,7 +230,7 @@ INLINE bool whole_tiles(loop_kind kind, const coefficients *c, const piece *p) {
     bool good = true;
     for (size_t tile = 0; tile < tiles; tile++) {
         bool decodes_next = kind.state == GRADSTEP_FORMAT_INT8 && tile + 1 < tiles;
-        if (LANES > 1) prefetch_arrays(kind, c, p, tile);
+        if (LANES > 1) prefetch_tile(kind, c, p, tile * TILE);
         good &= update_tile(kind, c, p, noise, tile, TILE, decodes_next, &stages);
         if (__builtin_expect(tile > 0, true))
             good &= finish_tile(kind, c, p, noise, tile - 1, TILE, &stages);

@@ -41,6 +41,16 @@ INLINE bool guarded_loop(rule_update *update, unsigned traits, const coefficient
     return mask_is_full(good);
 }
 
+/* Where a cache line takes several loads, a Zen 5 can lose track of an array, depending on where
+ * the code lies. A rule with a root then runs at half of DRAM's speed, and it has time to spare. */
+INLINE void prefetch_round(unsigned traits, const piece *p, size_t at, size_t width) {
+    if (!(traits & KEEPS_V) || (size_t)LANES >= FLOATS_PER_LINE || width < FLOATS_PER_LINE) return;
+    prefetch(p->grads, GRADSTEP_FORMAT_F32, at, width);
+    prefetch(p->weights, GRADSTEP_FORMAT_F32, at, width);
+    prefetch(p->v, GRADSTEP_FORMAT_F32, at, width);
+    if (traits & KEEPS_M) prefetch(p->m, GRADSTEP_FORMAT_F32, at, width);
+}
+
 /* Returns where it stopped: near the end, or before a gradient that may be bad or an element that
  * has no average yet. */
 INLINE size_t unguarded_loop(loop_kind kind, unsigned extras, const coefficients *shared,
@@ -65,6 +75,7 @@ INLINE size_t unguarded_loop(loop_kind kind, unsigned extras, const coefficients
             usual = mask_and(usual, all_have_averages(w, vectors));
         }
         if (!as_expected(usual)) break;
+        prefetch_round(kind.traits, &p, at, width);
         FOR_EACH_OF(i, vectors) {
             lanes x = {.w = kind.traits & ONLY_AVERAGES ? w[i]
                                                         : vec_load(weights + at + i * LANES, LANES),

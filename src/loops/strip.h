@@ -69,6 +69,15 @@ INLINE void strip_store(void *array, gradstep_format format, size_t at, size_t c
     if (count < STRIP) memcpy((uint16_t *)array + at, padded, count * sizeof *padded);
 }
 
+/* Asks for the `count` values that a loop at element `at` will come to later. Those may lie past
+ * the array's end, where a prefetch does nothing. */
+INLINE void prefetch(const void *array, gradstep_format format, size_t at, size_t count) {
+    enum { ELEMENTS_AHEAD = 1024 };
+    const size_t bytes = format == GRADSTEP_FORMAT_F32 ? sizeof(float) : sizeof(uint16_t);
+    for (size_t done = 0; done < count * bytes; done += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)array + (at + ELEMENTS_AHEAD) * bytes + done);
+}
+
 INLINE void strip_scale(strip *values, float factor) {
     FOR_EACH_VECTOR(i) values->at[i] = vec_mul(values->at[i], vec_splat(factor));
 }

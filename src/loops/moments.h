@@ -123,8 +123,6 @@ INLINE void moment_load(strip *to, const void *array, gradstep_format format, st
                         const moment_tile *decoded) {
     if (format != GRADSTEP_FORMAT_INT8) {
         strip_load(to, array, format, first_of(where), where.count);
-        if (format == GRADSTEP_FORMAT_F32)
-            FOR_EACH_VECTOR(i) to->at[i] = vec_in_register(to->at[i]);
         return;
     }
     FOR_EACH_VECTOR(i) to->at[i] = decoded->at[where.in_tile / LANES + i];

@@ -38,10 +38,21 @@ test(
   suite: 'train',
   timeout: 300,
 )
-test(
-  'accuracy on Fashion-MNIST',
-  find_program('test_accuracy.sh'),
-  args: gradstep_train,
-  suite: 'slow',
-  timeout: 3600,
-)
+
+# One thread each, side by side, is faster than two threads for one run after another.
+goals = [
+  ['formats'],
+  ['sgd:lr=0.1', '85.3'],
+  ['heavy_ball:lr=0.01', '86.0'],
+  ['rmsprop', '86.2'],
+  ['adam', '86.9'],
+]
+foreach goal : goals
+  test(
+    'accuracy on Fashion-MNIST with ' + goal[0].split(':')[0],
+    find_program('test_accuracy.sh'),
+    args: [gradstep_train, goal],
+    suite: 'slow',
+    timeout: 3600,
+  )
+endforeach

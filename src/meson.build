@@ -96,5 +96,6 @@ gradstep = declare_dependency(
 )
 meson.override_dependency('gradstep', gradstep)
 
-# platform.h, for the programs and the tests; its code is in the static library.
+# Inner headers such as platform.h, for the programs and the tests. Their code is in the static
+# library.
 platform = declare_dependency(include_directories: include_directories('.'), dependencies: gradstep)

@@ -9,7 +9,7 @@ models = declare_dependency(
     'shapes.c',
     'traffic.c',
     'workload.c',
-    dependencies: [common, jansson, reference],
+    dependencies: [common, jansson, platform, reference],
     build_by_default: false,
   ),
   include_directories: '.',

@@ -1,5 +1,6 @@
 #include "traffic.h"
 
+#include "config/traits.h"
 #include "reference.h"
 
 enum { PAGE_BYTES = 4096, STAGGER_BYTES = 17 * CACHE_LINE_BYTES };
@@ -18,7 +19,7 @@ traffic traffic_of(const gradstep_config *config) {
                 [STREAM_GRADS] = GRADSTEP_BLOCK * reference_element_bytes(config->grads),
                 [STREAM_COPY] = GRADSTEP_BLOCK * reference_element_bytes(config->copy),
             },
-        .measures_norm = config->clip_norm != 0 || config->skip_nonfinite,
+        .measures_norm = needs_norm(config),
     };
     for (stream_kind array = 0; array < STREAMS; array++) {
         double bytes = (double)flow.block_bytes[array] / (double)GRADSTEP_BLOCK;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "config/traits.h"
 #include "progress.h"
 #include "reference.h"
 
@@ -94,10 +95,9 @@ void parameters_destroy(parameters *model) {
 }
 
 bool parameters_step(parameters *model) {
-    /* A gradient beyond its format would be infinite there, and a step that takes the norm skips.
-     */
+    /* A gradient beyond its format would be infinite, so a step that takes the norm skips. */
     if (!convert(model, model->stored_grads, model->config.grads, model->grads, f32))
-        return model->config.skip_nonfinite || model->config.clip_norm != 0;
+        return needs_norm(&model->config);
     double start = progress_clock_seconds();
     gradstep_status status = gradstep_step(model->optimizer);
     model->optimizer_seconds += progress_clock_seconds() - start;

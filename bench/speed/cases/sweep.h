@@ -15,6 +15,11 @@ typedef struct {
 #define FOR_EACH_CONTEST(in, all)                                                                  \
     for (contest * (in) = (all)->contests; (in) < (all)->contests + (all)->count; (in)++)
 
+/* The contest at the index `first`, and those that share its rounds. */
+#define FOR_EACH_IN_ROUNDS(in, all, first)                                                         \
+    FOR_EACH_CONTEST(in, all)                                                                      \
+        if ((in)->first_in_rounds == (first))
+
 /* All ranks call this together, and get the same contests. False, with a message, if what was asked
  * for can't run. Free the sweep either way. */
 bool sweep_make(sweep *all, const options *asked, const machine *host);

@@ -70,18 +70,18 @@ static bool run_contests(const pass_state *pass, size_t first) {
     FOR_EACH_CONTEST(in, pass->all) total += cost_of(in, pass->rounds, pass->asked);
     FOR_EACH_CONTEST(in, pass->all) {
         size_t index = (size_t)(in - pass->all->contests);
+        if (in->first_in_rounds != index) continue;
         double share_done = (pass->number + done / total) / pass->count;
-        FOR_EACH_CONTEST(other, pass->all)
-            if (other->first_in_rounds == index) done += cost_of(other, pass->rounds, pass->asked);
-        if (index < first || in->first_in_rounds != index) continue;
+        FOR_EACH_IN_ROUNDS(other, pass->all, index)
+            done += cost_of(other, pass->rounds, pass->asked);
+        if (index < first) continue;
         if (ranks_index() == 0)
             progress_show(share_done, "pass %u of %u: %s, %s", pass->number + 1, pass->count,
                           in->workload->label, in->spec);
         if (!rounds_run(pass->all, index, pass->rounds, pass->asked, pass->host, should_stop))
             return false;
-        FOR_EACH_CONTEST(other, pass->all)
-            if (pass->number == 0 && other->first_in_rounds == index)
-                compare_checksums(pass->all, other);
+        FOR_EACH_IN_ROUNDS(other, pass->all, index)
+            if (pass->number == 0) compare_checksums(pass->all, other);
         if (should_stop()) {
             RANKS_TELL("interrupted: keeping the repetitions so far");
             return false;

@@ -213,12 +213,11 @@ static void close_contest(round_state *at) {
 bool rounds_run(sweep *all, size_t first, uint32_t rounds, const options *asked,
                 const machine *host, bool (*should_stop)(void)) {
     size_t count = 0;
-    FOR_EACH_CONTEST(in, all) count += in->first_in_rounds == first;
+    FOR_EACH_IN_ROUNDS(in, all, first) count++;
     round_state *states = cli_allocate(count, sizeof *states), *end = states;
     bool has_memory = true;
-    FOR_EACH_CONTEST(in, all)
-        if (in->first_in_rounds == first && has_memory && !should_stop())
-            has_memory = open_contest(end++, in, asked, host);
+    FOR_EACH_IN_ROUNDS(in, all, first)
+        if (has_memory && !should_stop()) has_memory = open_contest(end++, in, asked, host);
 
     for (uint32_t round = 0; round < rounds; round++)
         for (round_state *at = states; at < end && has_memory; at++)

@@ -1,18 +1,20 @@
 # Waiting threads that spin would starve the tests that run beside these.
 train_environment = {'OMP_WAIT_POLICY': 'passive'}
 
-test(
-  'training',
-  executable(
-    'test_training',
-    'test_training.c',
-    dependencies: [training, reference, cmocka],
-    build_by_default: false,
-  ),
-  env: train_environment,
-  suite: 'train',
-  timeout: 300,
-)
+foreach name : ['surfaces', 'training']
+  test(
+    name,
+    executable(
+      'test_' + name,
+      f'test_@name@.c',
+      dependencies: [training, reference, cmocka],
+      build_by_default: false,
+    ),
+    env: train_environment,
+    suite: 'train',
+    timeout: 300,
+  )
+endforeach
 test(
   'gradstep-train',
   find_program('test_program.sh'),

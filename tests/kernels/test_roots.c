@@ -20,9 +20,11 @@ static vec floats_from(uint32_t bits) {
 }
 
 static bool is_root(vec root, vec a) {
-    ivec got = vec_bits(root), exact = vec_bits(vec_sqrt(a));
-    return mask_is_full(mask_and(ivec_less_signed(got, ivec_add(exact, ivec_splat(1))),
-                                 ivec_less_signed(exact, ivec_add(got, ivec_splat(1)))));
+    vec instruction = vec_sqrt(a);
+    uint32_t got[LANES], exact[LANES];
+    memcpy(got, &root, sizeof got);
+    memcpy(exact, &instruction, sizeof exact);
+    return memcmp(got, exact, sizeof got) == 0;
 }
 
 /* An estimate of 0 stands for the CPU's own. */

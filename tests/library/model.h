@@ -49,6 +49,7 @@ float model_weight(const model *m, size_t tensor, size_t index);
 /* With master=split: the f32 that a weight and its remainder in `state` make up. */
 uint32_t model_master_bits(const model *m, size_t tensor, const gradstep_state *state,
                            size_t index);
+
 gradstep_info model_info(const model *m);
 
 /* These allocate the arrays, which state_free releases. */

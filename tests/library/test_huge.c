@@ -1,6 +1,10 @@
-/* Sizes that take gigabytes. They are skipped where the machine or container has too few. */
+/* Sizes that take gigabytes. A test is skipped where the machine or container has too few. */
 #include "model.h"
 #include "platform.h"
+
+static void skip_without_memory(uint64_t gigabytes) {
+    if (gradstep_platform_memory_bytes("") < gigabytes << 30) skip();
+}
 
 static void *map(gradstep_format format, size_t count) {
     void *pages = gradstep_platform_map(count * reference_element_bytes(format));
@@ -46,15 +50,20 @@ static void check_past_2_to_the_31(const char *spec, double tolerance) {
     unmap_tensor(&config, &tensor);
 }
 
-TEST(one_plain_loop_goes_past_2_to_the_31) { check_past_2_to_the_31("sgd:lr=1,threads=1", 1e-6); }
+TEST(one_plain_loop_goes_past_2_to_the_31) {
+    skip_without_memory(10);
+    check_past_2_to_the_31("sgd:lr=1,threads=1", 1e-6);
+}
 
 TEST(the_norm_and_compact_state_go_past_2_to_the_31) {
+    skip_without_memory(10);
     check_past_2_to_the_31("momentum:lr=1,clip_norm=1,state=int8,weights=bf16,threads=1", 0.06);
     check_past_2_to_the_31("momentum:lr=1,clip_norm=1,state=int8,weights=bf16,threads=3", 0.06);
 }
 
 TEST(the_norm_of_a_billion_gradients_is_within_1e_6_on_any_threads) {
     enum { ROWS = 10000, COLUMNS = 100000 };
+    skip_without_memory(7);
     gradstep_config config = config_from("sgd:weights=bf16,skip_nonfinite=1");
     gradstep_tensor tensor = map_tensor(&config, (size_t)ROWS * COLUMNS);
     random_stream random = random_start(0, 0);
@@ -85,8 +94,8 @@ TEST(the_norm_of_a_billion_gradients_is_within_1e_6_on_any_threads) {
 }
 
 int run_huge(void) {
-    enum { SKIPPED = 77 }; /* to meson */
-    if (gradstep_platform_memory_bytes("") < UINT64_C(10) << 30) exit(SKIPPED);
+    enum { ALL_SKIPPED = 77 }; /* to meson, which would take cmocka's skips for a pass */
+    if (gradstep_platform_memory_bytes("") < UINT64_C(7) << 30) exit(ALL_SKIPPED);
     const struct CMUnitTest huge[] = {
         cmocka_unit_test(one_plain_loop_goes_past_2_to_the_31),
         cmocka_unit_test(the_norm_and_compact_state_go_past_2_to_the_31),

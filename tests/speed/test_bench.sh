@@ -203,8 +203,8 @@ test_google_benchmark_flags_work() {
 }
 
 test_specs_that_differ_only_in_formats_take_turns_in_each_round() {
-    FAULT=trace expect 0 --rule adam --rule sgd --rule adam:state=bf16 --size 1K --threads 1 \
-        --plugin "$plugin" --benchmark_filter='adam.*textbook' --benchmark_repetitions=20 --out r.csv
+    FAULT=trace expect 0 --rule adam --rule adam:state=bf16 --size 1K --threads 1 \
+        --plugin "$plugin" --benchmark_filter=textbook --benchmark_repetitions=20 --out r.csv
     (($(grep '^step on state' err | uniq | wc -l) >= 40)) || fail "$(uniq -c err)"
 }
 

@@ -115,6 +115,7 @@ static void a_model_that_fits_can_be_timed(void **state) {
     assert_true(*roomy.checksum.text && roomy.shares_rounds && !roomy.one_at_a_time);
     assert_true(!enough.shares_rounds && !enough.one_at_a_time);
     assert_true(!tight.shares_rounds && tight.one_at_a_time);
+    assert_string_equal(enough.checksum.text, roomy.checksum.text);
     assert_string_equal(tight.checksum.text, roomy.checksum.text);
     assert_string_equal(run_within(held_bytes).checksum.text, "");
 }

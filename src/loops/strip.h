@@ -73,7 +73,7 @@ INLINE void strip_store(void *array, gradstep_format format, size_t at, size_t c
  * the array's end, where a prefetch does nothing. */
 INLINE void prefetch(const void *array, gradstep_format format, size_t at, size_t count) {
     enum { ELEMENTS_AHEAD = 1024 };
-    const size_t bytes = format == GRADSTEP_FORMAT_F32 ? sizeof(float) : sizeof(uint16_t);
+    const size_t bytes = format_bytes(format, 1);
     for (size_t done = 0; done < count * bytes; done += CACHE_LINE_BYTES)
         __builtin_prefetch((const char *)array + (at + ELEMENTS_AHEAD) * bytes + done);
 }

@@ -52,11 +52,11 @@ INLINE vec vec_fms(vec a, vec b, vec c) { return _mm256_fmsub_ps(a, b, c); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return _mm256_fnmadd_ps(a, b, c); }
 INLINE vec vec_min(vec a, vec b) { return _mm256_min_ps(a, b); }
 
-INLINE vec vec_sign(vec a) {
-    /* As integers, a magnitude of 1 or more picks the bits of 1.0, and zero picks none. */
+INLINE vec vec_times_sign(vec size, vec a) {
+    /* As integers, a magnitude of 1 or more picks the bits of `size`, and zero picks none. */
     ivec magnitude = _mm256_castps_si256(_mm256_andnot_ps(vec_splat(-0.0F), a));
-    ivec unit = _mm256_sign_epi32(_mm256_castps_si256(vec_splat(1)), magnitude);
-    return _mm256_or_ps(_mm256_castsi256_ps(unit), _mm256_and_ps(vec_splat(-0.0F), a));
+    ivec picked = _mm256_sign_epi32(_mm256_castps_si256(size), magnitude);
+    return _mm256_or_ps(_mm256_castsi256_ps(picked), _mm256_and_ps(vec_splat(-0.0F), a));
 }
 
 INLINE vec vec_sqrt(vec a) { return _mm256_sqrt_ps(a); }

@@ -41,10 +41,10 @@ INLINE vec vec_fms(vec a, vec b, vec c) { return _mm512_fmsub_ps(a, b, c); }
 INLINE vec vec_fnma(vec a, vec b, vec c) { return _mm512_fnmadd_ps(a, b, c); }
 INLINE vec vec_min(vec a, vec b) { return _mm512_min_ps(a, b); }
 
-INLINE vec vec_sign(vec a) {
+INLINE vec vec_times_sign(vec size, vec a) {
     /* A digit for each class of number: A gives 1, 9 gives -1, and 1 gives the number itself. */
     const uint32_t answers = 0xA9A9A111;
-    return _mm512_fixupimm_ps(a, a, _mm512_set1_epi32((int)answers), 0);
+    return vec_mul(size, _mm512_fixupimm_ps(a, a, _mm512_set1_epi32((int)answers), 0));
 }
 
 INLINE float vec_sum(vec a) {

@@ -43,9 +43,8 @@ INLINE vec vec_fms(vec a, vec b, vec c) { return vfmaq_f32(vnegq_f32(c), a, b); 
 INLINE vec vec_fnma(vec a, vec b, vec c) { return vfmsq_f32(c, a, b); }
 INLINE vec vec_min(vec a, vec b) { return vminnmq_f32(a, b); }
 
-INLINE vec vec_sign(vec a) {
-    vec unit = vbslq_f32(vdupq_n_u32(0x80000000), a, vec_splat(1));
-    return vbslq_f32(vceqzq_f32(a), a, unit);
+INLINE vec vec_times_sign(vec size, vec a) {
+    return vbslq_f32(vceqzq_f32(a), a, vbslq_f32(vdupq_n_u32(0x80000000), a, size));
 }
 
 INLINE vec vec_sqrt(vec a) { return vsqrtq_f32(a); }

@@ -38,8 +38,9 @@ INLINE vec vec_fnma(vec a, vec b, vec c) { return fmaf(-a, b, c); }
 /* Gives b when a is NaN. */
 INLINE vec vec_min(vec a, vec b) { return a < b ? a : b; }
 
-/* 1, -1, or a itself if that is zero; for an a that is neither NaN nor subnormal. */
-INLINE vec vec_sign(vec a) { return a != 0 ? copysignf(1, a) : a; }
+/* `size`, from +0 up, times the sign of a, which is neither NaN nor subnormal. The sign of a zero
+ * is that zero. */
+INLINE vec vec_times_sign(vec size, vec a) { return a != 0 ? copysignf(size, a) : a; }
 
 /* Correctly rounded. */
 INLINE vec vec_sqrt(vec a) { return sqrtf(a); }

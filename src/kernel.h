@@ -15,8 +15,9 @@ typedef struct {
     bool from_sample;
 } averaging;
 
-/* ema's weight until the element has had a good sample. */
-#define NO_AVERAGE (-0.0F)
+/* ema's weight until the element has had a good sample. It is subnormal, so it counts as zero and
+ * no average can equal it, and bf16 holds it too. */
+#define NO_AVERAGE (-0x1p-133F)
 
 /* One step's numbers, worked out in double and rounded once. */
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     float first_history; /* ema: stands in for the old contents of w at the first step */
     float minus_decay;   /* decoupled: the share of w that this step takes off */
     bool nesterov, eps_inside, decays, is_first_step;
+    bool may_lack_averages; /* ema: a weight may be NO_AVERAGE */
 
     /* The extras, which only the general loops look at. */
     bool zero_grads, keeps_average, splits_master;
@@ -85,7 +87,7 @@ typedef bool kernel(const coefficients *c, const piece *p);
 enum {
     SCALED = 1 << 0, /* by grad_scale or clipping, or with zero_grads */
     COUPLED_DECAY = 1 << 1,
-    RULE_OPTION = 1 << 2, /* nesterov, eps_inside, or lion's decay */
+    RULE_OPTION = 1 << 2, /* nesterov, eps_inside, lion's decay, or may_lack_averages */
     AVERAGE = 1 << 3,
     BF16_GRADS = 1 << 4,
     BF16_WEIGHTS = 1 << 5,

@@ -88,10 +88,11 @@ void reference_update(const gradstep_config *config, const reference_step *step,
     double g = bad ? 0 : grad * config->grad_scale * step->clip;
 
     if (config->rule == GRADSTEP_EMA) {
-        /* An element is -0 until its first good sample, unless averages start from zero. */
-        if (step->t == 1) x->w = config->start == GRADSTEP_START_ZERO ? 0.0 : -0.0;
-        double before = x->w == 0 && signbit(x->w) ? g : x->w;
-        if (!bad) x->w = next_average(config->beta1, config->start, step->t, before, g) + 0.0;
+        /* What an element holds until its first good sample, unless averages start from zero. */
+        const double no_average = -0x1p-133;
+        if (step->t == 1) x->w = config->start == GRADSTEP_START_ZERO ? 0 : no_average;
+        double before = x->w == no_average ? g : x->w;
+        if (!bad) x->w = next_average(config->beta1, config->start, step->t, before, g);
     } else {
         if (config->rule == GRADSTEP_ADAMW || config->rule == GRADSTEP_LION)
             x->w *= 1 - step->lr * config->weight_decay;

@@ -99,7 +99,7 @@ INLINE void general_strip(loop_kind kind, const coefficients *c, const piece *p,
     if (kind.traits & KEEPS_M) moment_load(&m, p->m, kind.state, where, &stages->decoded[MOMENT_M]);
     if (kind.traits & KEEPS_V) moment_load(&v, p->v, kind.state, where, &stages->decoded[MOMENT_V]);
 
-    bool has_averages = kind.traits & ONLY_AVERAGES && !c->is_first_step &&
+    bool has_averages = kind.traits & ONLY_AVERAGES && c->may_lack_averages && !c->is_first_step &&
                         as_expected(all_have_averages(w.at, STRIP_VECTORS));
     FOR_EACH_VECTOR(i) {
         if (i * LANES >= count && kind.state != GRADSTEP_FORMAT_INT8) continue;

@@ -21,7 +21,8 @@
 #define FOR_EACH_OPTION(DO) \
     DO(heavy_ball, _nesterov,       RULE_OPTION) \
     DO(rmsprop,    _eps_inside,     RULE_OPTION) \
-    DO(lion,       _decay,          RULE_OPTION)
+    DO(lion,       _decay,          RULE_OPTION) \
+    DO(ema,        _starting,       RULE_OPTION)
 
 #define SPLIT (BF16_GRADS | BF16_WEIGHTS | SPLIT_MASTER)
 #define TINY (BF16_GRADS | BF16_WEIGHTS | INT8_STATE)

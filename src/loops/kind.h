@@ -21,7 +21,7 @@ INLINE bool takes_root_by_fma(gradstep_loop form, size_t vector) {
 /* The same coefficients, of a step that has exactly these extras. The compiler then drops each
  * branch on them. */
 INLINE coefficients with_extras(coefficients c, unsigned extras) {
-    c.nesterov = c.eps_inside = c.decays = extras & RULE_OPTION;
+    c.nesterov = c.eps_inside = c.decays = c.may_lack_averages = extras & RULE_OPTION;
     c.by_beta1.from_sample = c.by_beta2.from_sample = c.average.from_sample = c.is_first_step =
         false;
     c.clip = 1;

@@ -72,7 +72,7 @@ INLINE size_t unguarded_loop(loop_kind kind, unsigned extras, const coefficients
         if (kind.traits & ONLY_AVERAGES) {
             FOR_EACH_OF(i, vectors)
                 w[i] = vec_in_register(vec_load(weights + at + i * LANES, LANES));
-            usual = mask_and(usual, all_have_averages(w, vectors));
+            if (c.may_lack_averages) usual = mask_and(usual, all_have_averages(w, vectors));
         }
         if (!as_expected(usual)) break;
         prefetch_round(kind.traits, &p, at, width);

@@ -97,13 +97,13 @@ INLINE mask surely_good(const vec *g, size_t vectors) {
     return squares_sum_below(g, vectors, INFINITY);
 }
 
-/* As a signed integer, NO_AVERAGE is the lowest of all. */
+/* As signed integers, only -0 and a few subnormals are as low as NO_AVERAGE. */
 INLINE mask all_have_averages(const vec *w, size_t vectors) {
     ivec lowest = vec_bits(w[0]);
     FOR_EACH_OF(i, vectors)
         if (i > 0) lowest = ivec_min_signed(lowest, vec_bits(w[i]));
-    /* One above NO_AVERAGE, or gcc would test for "not equal", which takes AVX2 two operations. */
-    return ivec_less_signed(ivec_splat(SIGN_BIT + 1), lowest);
+    /* With a limit that it knows, gcc takes two operations for this. */
+    return ivec_less_signed(vec_bits(vec_in_register(vec_splat(NO_AVERAGE))), lowest);
 }
 
 #endif

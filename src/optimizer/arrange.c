@@ -119,6 +119,7 @@ gradstep_status gradstep_arrange(gradstep_optimizer *optimizer, const gradstep_c
     gradstep_optimizer next = *optimizer;
     size_t first_new = optimizer->tensor_count;
     next.kernels = gradstep_kernels(configs->variant);
+    next.due_was_good = false;
     forget_calls(&next);
     if (next.kernels != optimizer->kernels) next.trial_work = 0;
     next.group_count = group_count;

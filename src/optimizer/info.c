@@ -10,8 +10,8 @@ static gradstep_loop loop_of(const gradstep_optimizer *optimizer, const gradstep
     kernel_call call;
     float_mode host = float_mode_enter();
     gradstep_call_prepare(&call, optimizer->kernels, config,
-                          (step_number){SETTLED, optimizer->steps + 1}, has_clipped ? 0.5 : 1,
-                          optimizer->form);
+                          (step_number){SETTLED, optimizer->steps + 1, optimizer->due_was_good},
+                          has_clipped ? 0.5 : 1, optimizer->form);
     float_mode_leave(host);
     return call.form;
 }

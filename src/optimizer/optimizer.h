@@ -82,6 +82,7 @@ struct gradstep_optimizer {
     /* Steps write what follows. Only the calling thread reads it, so it stays in that core's cache.
      */
     bool due_is_stale;
+    bool due_was_good;  /* the last step took the same tensors, and met no bad gradient */
     gradstep_loop form; /* the winner of the last trial */
     loop_trial trial;
     uint64_t trial_work; /* with the next, the step that the trial is for */
@@ -114,6 +115,12 @@ static inline bool is_due(const tensor_record *tensor) {
 
 static inline void forget_calls(gradstep_optimizer *optimizer) {
     optimizer->first_threads_calls.filled = 0;
+}
+
+static inline void set_due_was_good(gradstep_optimizer *optimizer, bool was_good) {
+    if (was_good == optimizer->due_was_good) return;
+    optimizer->due_was_good = was_good;
+    forget_calls(optimizer);
 }
 
 static inline void bind_grads(gradstep_optimizer *optimizer, size_t tensor, void *grads) {

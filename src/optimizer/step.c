@@ -15,6 +15,7 @@
 typedef struct {
     gradstep_optimizer *optimizer;
     uint64_t ticks, steps; /* the optimizer's */
+    bool due_was_good;
     gradstep_loop form;
     _Atomic uint64_t *squares; /* NORM_SUMS of them */
     int exchange_status;
@@ -76,7 +77,8 @@ static const kernel_call *call_for(call_cache *cache, const step_context *work,
     kept_call *slot = &cache->slots[index];
     if (!(cache->filled & bit) || slot->group != tensor->group ||
         slot->steps_lag != tensor->steps_lag) {
-        step_number step = {work->ticks - tensor->steps_lag + 1, work->steps + 1};
+        step_number step = {work->ticks - tensor->steps_lag + 1, work->steps + 1,
+                            work->due_was_good};
         gradstep_call_prepare(&slot->call, optimizer->kernels, &optimizer->groups[tensor->group],
                               step, clip, work->form);
         slot->group = tensor->group;
@@ -130,6 +132,7 @@ static inline gradstep_status update_due(gradstep_optimizer *optimizer, bool is_
     step_context work = {.optimizer = optimizer,
                          .ticks = optimizer->ticks,
                          .steps = optimizer->steps,
+                         .due_was_good = optimizer->due_was_good,
                          .form = purpose == TIMED_FOR_FORM ? loop_trial_form(&optimizer->trial)
                                                            : optimizer->form,
                          .squares = squares,
@@ -157,6 +160,7 @@ static inline gradstep_status update_due(gradstep_optimizer *optimizer, bool is_
 }
 
 static void refresh_due(gradstep_optimizer *optimizer) {
+    set_due_was_good(optimizer, false);
     gradstep_shares_list_due(optimizer);
     gradstep_thread_count_apply(optimizer);
 }
@@ -175,6 +179,7 @@ gradstep_status gradstep_step(gradstep_optimizer *optimizer) {
     if (optimizer->due_is_stale) refresh_due(optimizer);
     status = update_due(optimizer, !optimizer->is_mid_step);
     if (status != GRADSTEP_OK && status != GRADSTEP_NONFINITE) return status;
+    set_due_was_good(optimizer, status == GRADSTEP_OK);
     gradstep_step_counts_add_step(optimizer);
     if (optimizer->parts_saw_bad_value) status = GRADSTEP_NONFINITE;
     optimizer->parts_saw_bad_value = false;
@@ -198,6 +203,7 @@ gradstep_status gradstep_step_part(gradstep_optimizer *optimizer, const size_t *
     if (status != GRADSTEP_OK) return status;
     if (!tensors && count) return IS_NULL(tensors);
 
+    set_due_was_good(optimizer, false);
     shares_clear(&optimizer->due);
     optimizer->due_is_stale = true;
     for (size_t i = 0; i < count && status == GRADSTEP_OK; i++)

@@ -24,6 +24,7 @@ void gradstep_step_counts_take(gradstep_optimizer *optimizer, size_t tensor,
     optimizer->tensors[tensor].schedule_lag = optimizer->ticks - state->optimizer_steps;
     optimizer->steps = state->optimizer_steps;
     optimizer->has_new_counts = true;
+    optimizer->due_was_good = false;
     forget_calls(optimizer);
 }
 

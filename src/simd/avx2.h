@@ -98,6 +98,7 @@ INLINE ivec ivec_or(ivec a, ivec b) { return _mm256_or_si256(a, b); }
 INLINE ivec ivec_min(ivec a, ivec b) { return _mm256_min_epu32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return _mm256_max_epu32(a, b); }
 INLINE ivec ivec_min_signed(ivec a, ivec b) { return _mm256_min_epi32(a, b); }
+INLINE mask ivec_equal(ivec a, ivec b) { return vec_from_bits(_mm256_cmpeq_epi32(a, b)); }
 INLINE mask ivec_less_signed(ivec a, ivec b) { return vec_from_bits(_mm256_cmpgt_epi32(b, a)); }
 INLINE ivec ivec_upper_halves(ivec a, ivec b) {
     return _mm256_blend_epi16(a, _mm256_srli_epi32(b, 16), 0x55);

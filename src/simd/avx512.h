@@ -77,6 +77,7 @@ INLINE ivec ivec_or(ivec a, ivec b) { return _mm512_or_si512(a, b); }
 INLINE ivec ivec_min(ivec a, ivec b) { return _mm512_min_epu32(a, b); }
 INLINE ivec ivec_max(ivec a, ivec b) { return _mm512_max_epu32(a, b); }
 INLINE ivec ivec_min_signed(ivec a, ivec b) { return _mm512_min_epi32(a, b); }
+INLINE mask ivec_equal(ivec a, ivec b) { return _mm512_cmpeq_epi32_mask(a, b); }
 INLINE mask ivec_less_signed(ivec a, ivec b) { return _mm512_cmplt_epi32_mask(a, b); }
 INLINE ivec ivec_upper_halves(ivec a, ivec b) {
     ivec upper_to_lower = _mm512_set4_epi32(0x0f0e, 0x0b0a, 0x0706, 0x0302);

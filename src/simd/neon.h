@@ -82,6 +82,7 @@ INLINE ivec ivec_max(ivec a, ivec b) { return vmaxq_u32(a, b); }
 INLINE ivec ivec_min_signed(ivec a, ivec b) {
     return vreinterpretq_u32_s32(vminq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b)));
 }
+INLINE mask ivec_equal(ivec a, ivec b) { return vceqq_u32(a, b); }
 INLINE mask ivec_less_signed(ivec a, ivec b) {
     return vcltq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b));
 }

@@ -82,6 +82,7 @@ INLINE ivec ivec_or(ivec a, ivec b) { return a | b; }
 INLINE ivec ivec_min(ivec a, ivec b) { return a < b ? a : b; }
 INLINE ivec ivec_max(ivec a, ivec b) { return a > b ? a : b; }
 INLINE ivec ivec_min_signed(ivec a, ivec b) { return (int32_t)a < (int32_t)b ? a : b; }
+INLINE mask ivec_equal(ivec a, ivec b) { return a == b; }
 INLINE mask ivec_less_signed(ivec a, ivec b) { return (int32_t)a < (int32_t)b; }
 INLINE ivec ivec_shift_left(ivec a, int bits) { return a << bits; }
 INLINE ivec ivec_shift_right(ivec a, int bits) { return a >> bits; }

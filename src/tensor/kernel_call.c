@@ -39,7 +39,7 @@ static unsigned extras_of(const gradstep_config *config, const coefficients *c) 
                    (traits & ONLY_AVERAGES && c->is_first_step);
     return (c->grad_scale != 1 || c->zero_grads ? SCALED : 0) |
            (c->coupled_decay != 0 ? COUPLED_DECAY : 0) |
-           (c->nesterov || c->eps_inside || c->decays ? RULE_OPTION : 0) |
+           (c->nesterov || c->eps_inside || c->decays || c->may_lack_averages ? RULE_OPTION : 0) |
            (c->keeps_average ? AVERAGE : 0) | (c->grads == GRADSTEP_FORMAT_BF16 ? BF16_GRADS : 0) |
            (c->weights == GRADSTEP_FORMAT_BF16 ? BF16_WEIGHTS : 0) |
            (c->splits_master ? SPLIT_MASTER : 0) |
@@ -103,6 +103,7 @@ void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
         .by_beta2 = averaging_with(1 - config->beta2),
         .first_history = config->start == GRADSTEP_START_ZERO ? 0 : NO_AVERAGE,
         .is_first_step = step.tensor == 1,
+        .may_lack_averages = traits & ONLY_AVERAGES && !step.follows_good_step,
         .nesterov = config->nesterov,
         .eps_inside = config->eps_inside,
         .zero_grads = config->zero_grads,

@@ -16,6 +16,7 @@ typedef struct {
 /* Both count from 1. They differ once a tensor has sat out a step. */
 typedef struct {
     uint64_t tensor, optimizer;
+    bool follows_good_step; /* the tensor's last step is known to have had no bad gradient */
 } step_number;
 
 /* `clip` is the factor that clipping applies, or 1. `form` serves where the config names no

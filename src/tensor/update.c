@@ -42,7 +42,7 @@ gradstep_status gradstep_update(const gradstep_config *config, const gradstep_te
     float_mode host = float_mode_enter();
     kernel_call next;
     gradstep_call_prepare(&next, gradstep_kernels(config->variant), config,
-                          (step_number){state->steps + 1, state->optimizer_steps + 1}, 1,
+                          (step_number){state->steps + 1, state->optimizer_steps + 1, false}, 1,
                           GRADSTEP_LOOP_AUTO);
     bool good = call_apply(&next, &whole, begin, count);
     float_mode_leave(host);

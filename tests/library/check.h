@@ -48,6 +48,7 @@ int run_choice(void);
 int run_compact(void);
 int run_convert(void);
 int run_drift(void);
+int run_ema(void);
 int run_float64(void);
 int run_golden(void);
 int run_gradients(void);

@@ -6,6 +6,7 @@ groups = [
   'compact',
   'convert',
   'drift',
+  'ema',
   'float64',
   'golden',
   'gradients',

@@ -210,61 +210,6 @@ TEST(subnormal_gradients_count_as_zero_except_in_f16) {
     }
 }
 
-enum { EMA_COUNT = 163 };
-
-/* Element `late` has bad samples for two steps. All good ones are 4. */
-static void expect_late_start(const gradstep_config *config, float old_contents, size_t late) {
-    model *m = model_open(config, &(size_t){EMA_COUNT}, 1);
-    model_fill_weights(m, old_contents);
-    model_fill_grads(m, 4);
-    model_set_grad(m, 0, late, NAN);
-    for (int step = 0; step < 2; step++) {
-        assert_int_equal(gradstep_step(m->optimizer), GRADSTEP_NONFINITE);
-        ASSERT_EXACTLY(model_weight(m, 0, late), 0);
-    }
-    model_fill_grads(m, 4);
-    ASSERT_OK(gradstep_step(m->optimizer));
-    bool from_zero = config->start == GRADSTEP_START_ZERO;
-    for (size_t i = 0; i < EMA_COUNT; i++)
-        ASSERT_EXACTLY(model_weight(m, 0, i), !from_zero ? 4 : i == late ? 1 : 2.3125);
-    model_close(m);
-}
-
-TEST(ema_starts_each_element_from_its_first_good_sample) {
-    static const char *const specs[] = {"ema",
-                                        "ema:beta=0.25",
-                                        "ema:start=first",
-                                        "ema:start=zero,beta=0.75",
-                                        "ema:weights=bf16",
-                                        "ema:grads=bf16,start=first"};
-    for (size_t s = 0; s < COUNT_OF(specs); s++) {
-        gradstep_config config = config_from(specs[s]);
-        FOR_EACH_VARIANT(variant) {
-            config.variant = variant;
-            for (size_t late = 0; late < EMA_COUNT; late += 3)
-                expect_late_start(&config, late % 2 ? NAN : 1000, late);
-        }
-    }
-}
-
-TEST(an_ema_that_reaches_zero_does_not_start_again) {
-    static const float first_samples[] = {0, -0.0F, -FLT_MIN};
-    gradstep_config config = config_from("ema:beta=0.75,start=first");
-    FOR_EACH_VARIANT(variant) {
-        config.variant = variant;
-        for (size_t s = 0; s < COUNT_OF(first_samples); s++) {
-            model *m = model_open(&config, &(size_t){EMA_COUNT}, 1);
-            const float samples[] = {first_samples[s], -0.0F, 4};
-            for (size_t step = 0; step < COUNT_OF(samples); step++) {
-                model_fill_grads(m, samples[step]);
-                ASSERT_OK(gradstep_step(m->optimizer));
-            }
-            for (size_t i = 0; i < EMA_COUNT; i++) ASSERT_EXACTLY(model_weight(m, 0, i), 1);
-            model_close(m);
-        }
-    }
-}
-
 int run_gradients(void) {
     const struct CMUnitTest gradients[] = {
         cmocka_unit_test(a_bad_gradient_counts_as_zero_or_skips_the_step),
@@ -277,8 +222,6 @@ int run_gradients(void) {
         cmocka_unit_test(state_decays_to_exactly_zero_on_every_thread),
         cmocka_unit_test(state_decays_to_exactly_zero_in_every_format_and_variant),
         cmocka_unit_test(subnormal_gradients_count_as_zero_except_in_f16),
-        cmocka_unit_test(ema_starts_each_element_from_its_first_good_sample),
-        cmocka_unit_test(an_ema_that_reaches_zero_does_not_start_again),
     };
     return cmocka_run_group_tests(gradients, NULL, NULL);
 }

@@ -26,14 +26,16 @@ static gradstep_config config_for(const special_kernel *special) {
     return config;
 }
 
-/* Whole tiles and a tail; zeros, whose root is a case of its own; and at last a bad gradient. */
+/* Whole tiles and a tail; zeros, whose root is a case of its own; and bad gradients, at the
+ * start too, where they leave an element of ema without an average. */
 static uint64_t digest_after_steps(const gradstep_config *config) {
     model *m = model_open(config, (size_t[]){1000, 64, 7}, 3);
-    for (uint64_t draw = 1; draw <= 5; draw++) {
+    for (uint64_t draw = 1; draw <= 6; draw++) {
         model_draw_grads(m, draw);
-        for (size_t i = 0; i < 1000; i += 13) model_set_grad(m, 0, i, draw < 3 ? 0 : 1e-17F);
-        if (draw == 5) model_set_grad(m, 0, 500, NAN);
-        assert_int_equal(gradstep_step(m->optimizer), draw < 5 ? GRADSTEP_OK : GRADSTEP_NONFINITE);
+        for (size_t i = 0; i < 1000; i += 13) model_set_grad(m, 0, i, draw < 4 ? 0 : 1e-17F);
+        bool is_bad = draw <= 2 || draw == 6;
+        if (is_bad) model_set_grad(m, 0, 500, NAN);
+        assert_int_equal(gradstep_step(m->optimizer), is_bad ? GRADSTEP_NONFINITE : GRADSTEP_OK);
     }
     if (config->loop != GRADSTEP_LOOP_AUTO)
         REQUIRE(model_info(m).loop == config->loop, "%s runs another loop", spec_of(config));

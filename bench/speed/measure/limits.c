@@ -13,7 +13,7 @@ static operations count_operations(const contest *in, double fma_root_share) {
     static const double products[] = {
         [GRADSTEP_SGD] = 2,     [GRADSTEP_MOMENTUM] = 3, [GRADSTEP_HEAVY_BALL] = 4,
         [GRADSTEP_RMSPROP] = 4, [GRADSTEP_ADAGRAD] = 3,  [GRADSTEP_ADAM] = 5,
-        [GRADSTEP_ADAMW] = 5,   [GRADSTEP_LION] = 4,     [GRADSTEP_EMA] = 2};
+        [GRADSTEP_ADAMW] = 5,   [GRADSTEP_LION] = 3,     [GRADSTEP_EMA] = 2};
     const double products_in_root = 9;
     const gradstep_config *config = &in->config;
     bool has_root = in->flow.block_bytes[STREAM_V] > 0;

@@ -8,8 +8,10 @@
 INLINE void plain_vector(rule_update *update, unsigned traits, const coefficients *c,
                          const piece *p, size_t at, size_t count, lanes x) {
     float *weights = p->weights, *m = p->m, *v = p->v;
+    /* gcc would load a moment once for each of its two uses. That is slower in cache, and at some
+     * addresses of the code it halves a Zen 5's speed in DRAM. */
     if (traits & KEEPS_M) x.m = vec_in_register(vec_load(m + at, count));
-    if (traits & KEEPS_V) x.v = vec_load(v + at, count);
+    if (traits & KEEPS_V) x.v = vec_in_register(vec_load(v + at, count));
     update(c, &x);
     if (traits & KEEPS_M) vec_store(m + at, x.m, count);
     if (traits & KEEPS_V) vec_store(v + at, x.v, count);
@@ -41,10 +43,9 @@ INLINE bool guarded_loop(rule_update *update, unsigned traits, const coefficient
     return mask_is_full(good);
 }
 
-/* Where a cache line takes several loads, a Zen 5 can lose track of an array, depending on where
- * the code lies. A rule with a root then runs at half of DRAM's speed, and it has time to spare. */
+/* A rule with a root has time to spare for this. Whether it helps in DRAM depends on the CPU, so
+ * one form has it and the trial decides. */
 INLINE void prefetch_round(unsigned traits, const piece *p, size_t at, size_t width) {
-    if (!(traits & KEEPS_V) || (size_t)LANES >= FLOATS_PER_LINE || width < FLOATS_PER_LINE) return;
     prefetch(p->grads, GRADSTEP_FORMAT_F32, at, width);
     prefetch(p->weights, GRADSTEP_FORMAT_F32, at, width);
     prefetch(p->v, GRADSTEP_FORMAT_F32, at, width);
@@ -75,7 +76,8 @@ INLINE size_t unguarded_loop(loop_kind kind, unsigned extras, const coefficients
             if (c.may_lack_averages) usual = mask_and(usual, all_have_averages(w, vectors));
         }
         if (!as_expected(usual)) break;
-        prefetch_round(kind.traits, &p, at, width);
+        if (kind.form == GRADSTEP_LOOP_X2 && kind.traits & KEEPS_V)
+            prefetch_round(kind.traits, &p, at, width);
         FOR_EACH_OF(i, vectors) {
             lanes x = {.w = kind.traits & ONLY_AVERAGES ? w[i]
                                                         : vec_load(weights + at + i * LANES, LANES),

@@ -4,9 +4,8 @@
 #include "optimizer/team.h"
 #include "optimizer/thread_count.h"
 
-/* Below this work a clock can't tell the forms apart. Above it they differ little, as memory sets
- * the pace, and a trial would take more than a few milliseconds. */
-enum { LEAST_TRIAL_WORK = 1 << 14, MOST_TRIAL_WORK = 1 << 24, TRIAL_TIMINGS = 4 * TIMINGS_A_ROUND };
+/* Below this work a clock can't tell the forms apart. */
+enum { LEAST_TRIAL_WORK = 1 << 14, LONG_STEPS_WORK = 1 << 24, TRIAL_ROUNDS = 4 };
 
 static bool is_trials_step(const gradstep_optimizer *optimizer) {
     return optimizer->trial_work == optimizer->due.work &&
@@ -14,8 +13,8 @@ static bool is_trials_step(const gradstep_optimizer *optimizer) {
 }
 
 static bool needs_trial(const gradstep_optimizer *optimizer) {
-    if (is_trials_step(optimizer) && optimizer->trial.timings == TRIAL_TIMINGS) return false;
-    return optimizer->due.work >= LEAST_TRIAL_WORK && optimizer->due.work < MOST_TRIAL_WORK &&
+    if (is_trials_step(optimizer) && optimizer->trial_is_over) return false;
+    return optimizer->due.work >= LEAST_TRIAL_WORK &&
            optimizer->groups->loop == GRADSTEP_LOOP_AUTO && optimizer->kernels->lanes > 1;
 }
 
@@ -37,7 +36,8 @@ timing gradstep_timing_begin(gradstep_optimizer *optimizer, bool is_whole_step) 
             return TIMED_FOR_FORM;
         }
         /* It starts with the next step, unless that is another again. */
-        optimizer->trial = (loop_trial){0};
+        optimizer->trial = (loop_trial){.is_brief = optimizer->due.work >= LONG_STEPS_WORK};
+        optimizer->trial_is_over = false;
         optimizer->trial_work = optimizer->due.work;
         optimizer->trial_shares = optimizer->due.shares;
     }
@@ -53,8 +53,8 @@ void gradstep_timing_record(gradstep_optimizer *optimizer, timing purpose, uint6
     }
     forget_calls(optimizer);
     gradstep_loop_trial_record(&optimizer->trial, step_ns);
-    if (optimizer->trial.timings == TRIAL_TIMINGS)
-        optimizer->form = gradstep_loop_trial_winner(&optimizer->trial);
+    optimizer->trial_is_over = loop_trial_rounds(&optimizer->trial) == TRIAL_ROUNDS;
+    if (optimizer->trial_is_over) optimizer->form = gradstep_loop_trial_winner(&optimizer->trial);
 }
 
 bool gradstep_timing_is_settled(const gradstep_optimizer *optimizer) {

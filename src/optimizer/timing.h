@@ -1,5 +1,5 @@
-/* Which steps are timed, and what for. First the thread count is chosen. Then, if steps are short
- * enough to lie in a cache, the loop's forms get a trial on the optimizer's own arrays. */
+/* Which steps are timed, and what for. First the thread count is chosen. Then the loop's forms get
+ * a trial on the optimizer's own arrays. */
 #ifndef GRADSTEP_TIMING_H
 #define GRADSTEP_TIMING_H
 

@@ -70,7 +70,7 @@ static void choose_kernel(kernel_call *call, const kernel_set *kernels,
     call->run = kernels->general[config->rule][config->state];
     if (!special) return;
     gradstep_loop wanted = config->loop ? config->loop : form;
-    if (wanted == GRADSTEP_LOOP_AUTO)
+    if (!config->loop && !special->forms[wanted])
         wanted = gradstep_loop_default(kernels, special, &call->coefficients);
     call->is_steady &= wanted != GRADSTEP_LOOP_AUTO;
     if (special->forms[wanted]) call->form = wanted;

@@ -20,7 +20,7 @@ typedef struct {
 } step_number;
 
 /* `clip` is the factor that clipping applies, or 1. `form` serves where the config names no
- * loop. Needs float_mode_enter to be in force. */
+ * loop, if the kernel has it. Needs float_mode_enter to be in force. */
 void gradstep_call_prepare(kernel_call *out, const kernel_set *kernels,
                            const gradstep_config *config, step_number step, double clip,
                            gradstep_loop form);

@@ -14,7 +14,7 @@ void gradstep_loop_trial_record(loop_trial *trial, uint64_t ns) {
 gradstep_loop gradstep_loop_trial_winner(const loop_trial *trial) {
     const uint64_t *best_ns = trial->best_ns;
     gradstep_loop winner = GRADSTEP_LOOP_AUTO;
-    for (gradstep_loop form = GRADSTEP_LOOP_X4; form <= GRADSTEP_LOOP_R4; form++)
+    for (gradstep_loop form = GRADSTEP_LOOP_X4; form < loop_trial_forms(trial); form++)
         if (best_ns[form] < best_ns[winner] - best_ns[winner] / 100) winner = form;
     return winner;
 }
@@ -54,9 +54,9 @@ static gradstep_loop hold_trial(const special_kernel *special, const coefficient
                            .count = PARAMETERS};
     loop_trial trial = {0};
     uint64_t end_ns = gradstep_platform_clock_ns() + TRIAL_NS;
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (uint32_t round = 0; round < MOST_ROUNDS; round++) {
         if (round >= FEWEST_ROUNDS && gradstep_platform_clock_ns() >= end_ns) break;
-        for (int i = 0; i < TIMINGS_A_ROUND; i++)
+        while (loop_trial_rounds(&trial) == round)
             gradstep_loop_trial_record(
                 &trial, time_form(special->forms[loop_trial_form(&trial)], &c, &scratch));
     }

@@ -9,15 +9,25 @@
  * one. Start from zero. */
 typedef struct {
     uint32_t timings;
+    bool is_brief; /* for long steps, which memory limits: one timing a turn, and no `r` forms */
     uint64_t best_ns[LOOP_FORMS];
 } loop_trial;
 
 /* A turn has several timings, as its first ones train the branch predictor. */
-enum { TIMINGS_A_TURN = 4, TIMINGS_A_ROUND = TIMINGS_A_TURN * LOOP_FORMS };
+static inline uint32_t loop_trial_turn(const loop_trial *trial) { return trial->is_brief ? 1 : 4; }
+
+static inline uint32_t loop_trial_forms(const loop_trial *trial) {
+    return trial->is_brief ? GRADSTEP_LOOP_R1 : LOOP_FORMS;
+}
+
+/* How many times every form has had its turn. */
+static inline uint32_t loop_trial_rounds(const loop_trial *trial) {
+    return trial->timings / (loop_trial_turn(trial) * loop_trial_forms(trial));
+}
 
 /* The form to time next. The first is GRADSTEP_LOOP_AUTO. */
 static inline gradstep_loop loop_trial_form(const loop_trial *trial) {
-    return (gradstep_loop)(trial->timings / TIMINGS_A_TURN % LOOP_FORMS);
+    return (gradstep_loop)(trial->timings / loop_trial_turn(trial) % loop_trial_forms(trial));
 }
 
 void gradstep_loop_trial_record(loop_trial *trial, uint64_t ns);

@@ -127,25 +127,29 @@ TEST(tiny_and_large_steps_read_no_clock) {
     }
 }
 
-TEST(short_steps_then_take_the_form_that_is_fastest_on_their_own_arrays) {
-    if (gradstep_variant_best() == GRADSTEP_VARIANT_SCALAR) skip();
-    for (gradstep_loop quick = GRADSTEP_LOOP_X4; gradstep_loop_name(quick); quick++) {
-        model *m = open_choosing("adam", &(size_t){COUNT}, 1);
-        make_fastest(2);
-        while (!gradstep_thread_count_is_settled(m->optimizer)) take_steps(m, 1);
+static void expect_form_to_win(gradstep_loop quick, size_t count, loop_trial trial) {
+    model *m = open_choosing("adam", &count, 1);
+    make_fastest(2);
+    if (trial.is_brief) gradstep_thread_count_hold(m->optimizer, 2);
+    while (!gradstep_thread_count_is_settled(m->optimizer)) take_steps(m, 1);
+    take_steps(m, 1);
+    for (; !gradstep_timing_is_settled(m->optimizer); trial.timings++) {
+        assert_true(trial.timings < (trial.is_brief ? 16 : 128));
+        /* Stalls of the quick form's other steps don't count against it. */
+        bool is_quick = loop_trial_form(&trial) == quick;
+        made_up.ns_on[2] = !is_quick ? 10000 : loop_trial_rounds(&trial) == 2 ? 9000 : 90000;
         take_steps(m, 1);
-        loop_trial trial = {0};
-        for (; !gradstep_timing_is_settled(m->optimizer); trial.timings++) {
-            assert_true(trial.timings < 2 * STEPS);
-            /* Stalls of the quick form's other steps don't count against it. */
-            bool is_quick = loop_trial_form(&trial) == quick;
-            made_up.ns_on[2] = !is_quick ? 10000 : trial.timings % 2 ? 9000 : 90000;
-            take_steps(m, 1);
-        }
-        assert_int_equal(model_info(m).loop, quick);
-        assert_int_equal(model_info(m).threads, 2);
-        model_close(m);
     }
+    assert_int_equal(model_info(m).loop, quick);
+    assert_int_equal(model_info(m).threads, 2);
+    model_close(m);
+}
+
+TEST(steps_then_take_the_form_that_is_fastest_on_their_own_arrays) {
+    if (gradstep_variant_best() == GRADSTEP_VARIANT_SCALAR) skip();
+    for (gradstep_loop quick = GRADSTEP_LOOP_X4; gradstep_loop_name(quick); quick++)
+        expect_form_to_win(quick, COUNT, (loop_trial){0});
+    expect_form_to_win(GRADSTEP_LOOP_X1, 1 << 20, (loop_trial){.is_brief = true});
 }
 
 TEST(a_held_count_stays) {
@@ -216,7 +220,7 @@ int run_thread_count(void) {
         cmocka_unit_test(choosing_changes_no_bit_and_allocates_nothing),
         cmocka_unit_test(steps_that_a_tensor_sits_out_have_their_own_choice),
         cmocka_unit_test(tiny_and_large_steps_read_no_clock),
-        cmocka_unit_test(short_steps_then_take_the_form_that_is_fastest_on_their_own_arrays),
+        cmocka_unit_test(steps_then_take_the_form_that_is_fastest_on_their_own_arrays),
         cmocka_unit_test(a_held_count_stays),
         cmocka_unit_test(the_wait_for_other_shards_does_not_count),
 #ifdef _OPENMP

@@ -108,7 +108,7 @@ static sample time_repetition(stepper *steps, const bench_case *one) {
 }
 
 /* An average takes two steps to begin, and heavy_ball's m one, in a loop that later steps don't
- * use. Then short steps try each form of the loop. */
+ * use. Then steps try each form of the loop. */
 static void pass_first_steps(stepper *steps) {
     const gradstep_config *config = &steps->bed->in->config;
     bool begins_differently =

@@ -57,6 +57,9 @@ static bool start_case(round_state *at, bench_case *one) {
     bool is_plugin = one->who.kind == CONTENDER_PLUGIN;
     gradstep_config config = at->config;
     if (one->who.kind == CONTENDER_CEILING) config.threads = one->threads_used;
+    /* For steps this long, one trial of the loop's forms is all that a run has time for. */
+    if (one->who.kind == CONTENDER_VARIANT && one->steps == 1 && one->threads_used != 0)
+        config.loop = one->chosen.loop;
     runner *own = runner_of(at, one);
     if (is_plugin) machine_loosen(at->host, config.threads);
     gradstep_plugin_status status = runner_start(own, &one->who, &config, &at->bed.buffers);

@@ -62,6 +62,10 @@ void cli_exit(int status, const char *format, ...) {
     exit(status);
 }
 
+void cli_require(gradstep_status status) {
+    if (status < 0) cli_exit(CLI_FAILED, "%s", gradstep_last_error());
+}
+
 void cli_exit_with_hint(void) {
     fprintf(stderr, "Try '%s --help'.\n", program_name);
     exit(CLI_BAD_INPUT);

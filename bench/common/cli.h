@@ -24,6 +24,9 @@ bool cli_flush(FILE *stream);
 __attribute__((format(printf, 1, 2))) void cli_error(const char *format, ...);
 __attribute__((format(printf, 2, 3))) _Noreturn void cli_exit(int status, const char *format, ...);
 
+/* Exits with CLI_FAILED and the library's message, if a call of the library has failed. */
+void cli_require(gradstep_status status);
+
 /* An option has one of `read`, `flag`, `text` and `choice`. */
 typedef struct {
     const char *name; /* "--rule" */

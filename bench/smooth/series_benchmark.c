@@ -15,9 +15,8 @@ static double fastest_ns_per_sample(gradstep_start start, const double *samples,
     for (int round = 0; round < ROUNDS; round++) {
         gradstep_series series;
         double began = progress_clock_seconds();
-        if (gradstep_series_init(&series, 0.98, start) != GRADSTEP_OK ||
-            gradstep_series_average(&series, samples, averages, SAMPLES) != GRADSTEP_OK)
-            cli_exit(CLI_FAILED, "%s", gradstep_last_error());
+        cli_require(gradstep_series_init(&series, 0.98, start));
+        cli_require(gradstep_series_average(&series, samples, averages, SAMPLES));
         fastest = fmin(fastest, progress_clock_seconds() - began);
     }
     return fastest * 1e9 / (double)SAMPLES;

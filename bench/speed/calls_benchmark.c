@@ -15,37 +15,33 @@ typedef struct {
     uint64_t calls;
 } loop;
 
-static void require(gradstep_status status) {
-    if (status != GRADSTEP_OK) cli_exit(CLI_FAILED, "%s", gradstep_last_error());
-}
-
-static void step(loop *run) { require(gradstep_step(run->optimizer)); }
+static void step(loop *run) { cli_require(gradstep_step(run->optimizer)); }
 
 static void step_with_new_beta(loop *run) {
     run->config.beta1 = run->calls % 2 ? 0.9 : 0.85;
-    require(gradstep_change(run->optimizer, &run->config, 1, NULL, 0));
+    cli_require(gradstep_change(run->optimizer, &run->config, 1, NULL, 0));
     step(run);
 }
 
 static void step_with_new_grads(loop *run) {
     const gradstep_tensor *next = run->calls % 2 ? run->tensors : run->with_other_grads;
-    require(gradstep_change(run->optimizer, NULL, 0, next, run->count));
+    cli_require(gradstep_change(run->optimizer, NULL, 0, next, run->count));
     step(run);
 }
 
-static void step_own_state(loop *run) { require(gradstep_step(run->on_own_state)); }
+static void step_own_state(loop *run) { cli_require(gradstep_step(run->on_own_state)); }
 
 static void step_in_parts(loop *run) {
-    for (size_t i = run->count; i-- > 0;) require(gradstep_step_part(run->optimizer, &i, 1));
+    for (size_t i = run->count; i-- > 0;) cli_require(gradstep_step_part(run->optimizer, &i, 1));
     step(run);
 }
 
 static void update_on_one_thread(loop *run) {
     for (const gradstep_tensor *one = run->with_states; one < run->with_states + run->count; one++)
-        require(gradstep_update(&run->config, one, one->state, 0, one->count));
+        cli_require(gradstep_update(&run->config, one, one->state, 0, one->count));
 }
 
-static void take_norm(loop *run) { require(gradstep_grad_norm(run->optimizer, &(double){0})); }
+static void take_norm(loop *run) { cli_require(gradstep_grad_norm(run->optimizer, &(double){0})); }
 
 static const struct {
     const char *name;
@@ -76,12 +72,12 @@ static loop open_loop(const workload *model) {
             .weights = new_values(count), .grads = new_values(count), .count = count};
         run.with_other_grads[i].grads = new_values(count);
         gradstep_state *state = run.with_states[i].state = cli_allocate(1, sizeof *state);
-        require(gradstep_state_init(state, &run.config, count));
+        cli_require(gradstep_state_init(state, &run.config, count));
         state->m = cli_allocate(state->m_bytes, 1);
         state->v = cli_allocate(state->v_bytes, 1);
     }
-    require(gradstep_create(&run.config, run.tensors, run.count, &run.optimizer));
-    require(gradstep_create(&run.config, run.with_states, run.count, &run.on_own_state));
+    cli_require(gradstep_create(&run.config, run.tensors, run.count, &run.optimizer));
+    cli_require(gradstep_create(&run.config, run.with_states, run.count, &run.on_own_state));
     return run;
 }
 

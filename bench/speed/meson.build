@@ -143,10 +143,13 @@ benchmark(
 )
 
 if not is_disabler(gradstep_bench)
-  benchmark(
-    'calls of a training loop',
-    executable('calls-benchmark', 'calls_benchmark.c', dependencies: models),
-    suite: 'calls',
-    verbose: true,
-  )
+  foreach suite, name : {'calls': 'calls of a training loop', 'threads': 'all threads against one'}
+    benchmark(
+      name,
+      executable(suite + '-benchmark', suite + '_benchmark.c', dependencies: models),
+      suite: suite,
+      timeout: 0,
+      verbose: true,
+    )
+  endforeach
 endif

@@ -25,10 +25,6 @@ void *allocate_aligned(size_t count, size_t element_bytes) {
     return memset(memory, 0, bytes);
 }
 
-static void require(gradstep_status status) {
-    if (status < 0) cli_exit(CLI_FAILED, "%s", gradstep_last_error());
-}
-
 static const gradstep_format f32 = GRADSTEP_FORMAT_F32;
 
 /* False if a number is too large for its new format. */
@@ -80,7 +76,7 @@ parameters parameters_create(const gradstep_config *config, const tensor_layout 
             .grads = element_at(model.stored_grads, config->grads, layout->begin[i]),
             .copy = element_at(model.copy, config->copy, layout->begin[i]),
             .count = layout->count[i]};
-    require(gradstep_create(config, tensors, layout->tensors, &model.optimizer));
+    cli_require(gradstep_create(config, tensors, layout->tensors, &model.optimizer));
     return model;
 }
 
@@ -101,7 +97,7 @@ bool parameters_step(parameters *model) {
     double start = progress_clock_seconds();
     gradstep_status status = gradstep_step(model->optimizer);
     model->optimizer_seconds += progress_clock_seconds() - start;
-    require(status);
+    cli_require(status);
     return status != GRADSTEP_NONFINITE && show_weights(model);
 }
 
@@ -116,6 +112,6 @@ const float *parameters_result(parameters *model) {
 
 gradstep_info parameters_info(const parameters *model) {
     gradstep_info info = {0};
-    require(gradstep_get_info(model->optimizer, 0, &info));
+    cli_require(gradstep_get_info(model->optimizer, 0, &info));
     return info;
 }

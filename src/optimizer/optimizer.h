@@ -87,7 +87,7 @@ struct gradstep_optimizer {
     loop_trial trial;
     uint64_t trial_work; /* with the next, the step that the trial is for */
     uint32_t trial_shares;
-    bool trial_is_over;
+    uint64_t next_trial_tick;
 
     uint64_t ticks;      /* steps since its creation */
     uint64_t steps;      /* the same for the whole run, which imports set */

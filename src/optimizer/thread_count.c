@@ -103,7 +103,9 @@ void gradstep_thread_count_apply(gradstep_optimizer *optimizer) {
 void gradstep_thread_count_record(gradstep_optimizer *optimizer, uint64_t step_ns) {
     choice *among = optimizer->choice;
     uint32_t best = among->best, running = among->running;
-    gradstep_choice_record(among, step_ns);
+    /* A team ends its last step while the caller reads the clock, so that part goes untimed. */
+    const uint64_t hidden_ns = 100;
+    gradstep_choice_record(among, running > 0 ? step_ns + hidden_ns : step_ns);
     if (among->best != best || among->running != running) gradstep_thread_count_apply(optimizer);
 }
 

@@ -6,6 +6,9 @@
 
 /* Below this work a clock can't tell the forms apart. */
 enum { LEAST_TRIAL_WORK = 1 << 14, LONG_STEPS_WORK = 1 << 24, TRIAL_ROUNDS = 4 };
+/* The best form changes with the load on a core's sibling. A trial's steps lose a fraction of their
+ * time, so this costs a few parts in a thousand. */
+enum { WAIT_PER_TRIAL_STEP = 128 };
 
 static bool is_trials_step(const gradstep_optimizer *optimizer) {
     return optimizer->trial_work == optimizer->due.work &&
@@ -13,7 +16,7 @@ static bool is_trials_step(const gradstep_optimizer *optimizer) {
 }
 
 static bool needs_trial(const gradstep_optimizer *optimizer) {
-    if (is_trials_step(optimizer) && optimizer->trial_is_over) return false;
+    if (is_trials_step(optimizer) && optimizer->ticks < optimizer->next_trial_tick) return false;
     return optimizer->due.work >= LEAST_TRIAL_WORK &&
            optimizer->groups->loop == GRADSTEP_LOOP_AUTO && optimizer->kernels->lanes > 1;
 }
@@ -37,7 +40,7 @@ timing gradstep_timing_begin(gradstep_optimizer *optimizer, bool is_whole_step) 
         }
         /* It starts with the next step, unless that is another again. */
         optimizer->trial = (loop_trial){.is_brief = optimizer->due.work >= LONG_STEPS_WORK};
-        optimizer->trial_is_over = false;
+        optimizer->next_trial_tick = 0;
         optimizer->trial_work = optimizer->due.work;
         optimizer->trial_shares = optimizer->due.shares;
     }
@@ -52,9 +55,12 @@ void gradstep_timing_record(gradstep_optimizer *optimizer, timing purpose, uint6
         return;
     }
     forget_calls(optimizer);
-    gradstep_loop_trial_record(&optimizer->trial, step_ns);
-    optimizer->trial_is_over = loop_trial_rounds(&optimizer->trial) == TRIAL_ROUNDS;
-    if (optimizer->trial_is_over) optimizer->form = gradstep_loop_trial_winner(&optimizer->trial);
+    loop_trial *trial = &optimizer->trial;
+    gradstep_loop_trial_record(trial, step_ns);
+    if (loop_trial_rounds(trial) < TRIAL_ROUNDS) return;
+    optimizer->form = gradstep_loop_trial_winner(trial);
+    optimizer->next_trial_tick = optimizer->ticks + (uint64_t)WAIT_PER_TRIAL_STEP * trial->timings;
+    *trial = (loop_trial){.is_brief = trial->is_brief};
 }
 
 bool gradstep_timing_is_settled(const gradstep_optimizer *optimizer) {

@@ -1,5 +1,5 @@
 /* Which steps are timed, and what for. First the thread count is chosen. Then the loop's forms get
- * a trial on the optimizer's own arrays. */
+ * a trial on the optimizer's own arrays. Both are repeated now and then. */
 #ifndef GRADSTEP_TIMING_H
 #define GRADSTEP_TIMING_H
 

@@ -17,7 +17,7 @@ enum { THREADS = 6, COUNT = 20000, STEPS = 120 };
 
 /* Time passes only in the team's work: `ns_on[n]` of it on n shares. */
 static struct {
-    bool is_in_use;
+    bool is_in_use, skips_work;
     uint32_t last_shares;
     uint64_t ns_on[THREADS + 1], now_ns, readings;
 } made_up;
@@ -35,7 +35,7 @@ void gradstep_team_run(uint32_t team, uint32_t shares, const team_work *work) {
         made_up.last_shares = shares;
         made_up.now_ns += made_up.ns_on[shares];
     }
-    real_gradstep_team_run(team, shares, work);
+    if (!made_up.skips_work) real_gradstep_team_run(team, shares, work);
 }
 
 static void make_fastest(uint32_t threads) {
@@ -127,12 +127,7 @@ TEST(tiny_and_large_steps_read_no_clock) {
     }
 }
 
-static void expect_form_to_win(gradstep_loop quick, size_t count, loop_trial trial) {
-    model *m = open_choosing("adam", &count, 1);
-    make_fastest(2);
-    if (trial.is_brief) gradstep_thread_count_hold(m->optimizer, 2);
-    while (!gradstep_thread_count_is_settled(m->optimizer)) take_steps(m, 1);
-    take_steps(m, 1);
+static void expect_form_to_win(const model *m, gradstep_loop quick, loop_trial trial) {
     for (; !gradstep_timing_is_settled(m->optimizer); trial.timings++) {
         assert_true(trial.timings < (trial.is_brief ? 16 : 128));
         /* Stalls of the quick form's other steps don't count against it. */
@@ -142,14 +137,44 @@ static void expect_form_to_win(gradstep_loop quick, size_t count, loop_trial tri
     }
     assert_int_equal(model_info(m).loop, quick);
     assert_int_equal(model_info(m).threads, 2);
-    model_close(m);
 }
 
 TEST(steps_then_take_the_form_that_is_fastest_on_their_own_arrays) {
     if (gradstep_variant_best() == GRADSTEP_VARIANT_SCALAR) skip();
-    for (gradstep_loop quick = GRADSTEP_LOOP_X4; gradstep_loop_name(quick); quick++)
-        expect_form_to_win(quick, COUNT, (loop_trial){0});
-    expect_form_to_win(GRADSTEP_LOOP_X1, 1 << 20, (loop_trial){.is_brief = true});
+    for (gradstep_loop quick = GRADSTEP_LOOP_X4; gradstep_loop_name(quick); quick++) {
+        model *m = open_choosing("adam", &(size_t){COUNT}, 1);
+        make_fastest(2);
+        while (!gradstep_thread_count_is_settled(m->optimizer)) take_steps(m, 1);
+        take_steps(m, 1);
+        expect_form_to_win(m, quick, (loop_trial){0});
+        model_close(m);
+    }
+}
+
+static model *open_on_two_threads(size_t count) {
+    if (gradstep_variant_best() == GRADSTEP_VARIANT_SCALAR) skip();
+    model *m = open_choosing("sgd", &count, 1);
+    gradstep_thread_count_hold(m->optimizer, 2);
+    take_steps(m, 1);
+    return m;
+}
+
+TEST(long_steps_hold_a_brief_trial) {
+    model *m = open_on_two_threads(1500000);
+    expect_form_to_win(m, GRADSTEP_LOOP_X1, (loop_trial){.is_brief = true});
+    model_close(m);
+}
+
+TEST(the_trial_is_repeated_but_seldom) {
+    model *m = open_on_two_threads(6000);
+    expect_form_to_win(m, GRADSTEP_LOOP_X1, (loop_trial){0});
+    made_up.skips_work = true;
+    uint32_t waited = 0;
+    for (; gradstep_timing_is_settled(m->optimizer) && waited < 20000; waited++) take_steps(m, 1);
+    made_up.skips_work = false;
+    assert_in_range(waited, 10000, 19999);
+    expect_form_to_win(m, GRADSTEP_LOOP_X2, (loop_trial){0});
+    model_close(m);
 }
 
 TEST(a_held_count_stays) {
@@ -221,6 +246,8 @@ int run_thread_count(void) {
         cmocka_unit_test(steps_that_a_tensor_sits_out_have_their_own_choice),
         cmocka_unit_test(tiny_and_large_steps_read_no_clock),
         cmocka_unit_test(steps_then_take_the_form_that_is_fastest_on_their_own_arrays),
+        cmocka_unit_test(long_steps_hold_a_brief_trial),
+        cmocka_unit_test(the_trial_is_repeated_but_seldom),
         cmocka_unit_test(a_held_count_stays),
         cmocka_unit_test(the_wait_for_other_shards_does_not_count),
 #ifdef _OPENMP

@@ -127,7 +127,7 @@ TEST(tiny_and_large_steps_read_no_clock) {
     }
 }
 
-static void expect_form_to_win(const model *m, gradstep_loop quick, loop_trial trial) {
+static void expect_form_to_win(model *m, gradstep_loop quick, loop_trial trial) {
     for (; !gradstep_timing_is_settled(m->optimizer); trial.timings++) {
         assert_true(trial.timings < (trial.is_brief ? 16 : 128));
         /* Stalls of the quick form's other steps don't count against it. */

@@ -6,9 +6,9 @@
 
 /* Below this work a clock can't tell the forms apart. */
 enum { LEAST_TRIAL_WORK = 1 << 14, LONG_STEPS_WORK = 1 << 24, TRIAL_ROUNDS = 4 };
-/* The best form changes with the load on a core's sibling. A trial's steps lose a fraction of their
- * time, so this costs a few parts in a thousand. */
-enum { WAIT_PER_TRIAL_STEP = 128 };
+/* The best form changes with the load on a core's sibling, so trials are repeated. The wait makes
+ * up for their slower forms, and its fixed part for their timing. */
+enum { WAIT_PER_TRIAL_STEP = 128, FIXED_WAIT_NS = 20 * 1000 * 1000 };
 
 static bool is_trials_step(const gradstep_optimizer *optimizer) {
     return optimizer->trial_work == optimizer->due.work &&
@@ -59,7 +59,8 @@ void gradstep_timing_record(gradstep_optimizer *optimizer, timing purpose, uint6
     gradstep_loop_trial_record(trial, step_ns);
     if (loop_trial_rounds(trial) < TRIAL_ROUNDS) return;
     optimizer->form = gradstep_loop_trial_winner(trial);
-    optimizer->next_trial_tick = optimizer->ticks + (uint64_t)WAIT_PER_TRIAL_STEP * trial->timings;
+    optimizer->next_trial_tick = optimizer->ticks + (uint64_t)WAIT_PER_TRIAL_STEP * trial->timings +
+                                 FIXED_WAIT_NS / (step_ns + 1);
     *trial = (loop_trial){.is_brief = trial->is_brief};
 }
 

@@ -12,17 +12,17 @@
 #include <stdatomic.h>
 #include <string.h>
 
+/* In another order, gcc clears a field with two stores, and the load that follows stalls. */
 typedef struct {
     gradstep_optimizer *optimizer;
     uint64_t ticks, steps; /* the optimizer's */
-    bool due_was_good;
     gradstep_loop form;
+    bool due_was_good, is_timed;
     _Atomic uint64_t *squares; /* NORM_SUMS of them */
+    double norm;               /* written by share 0 */
+    uint64_t exchange_ns;
     int exchange_status;
     atomic_bool saw_bad_value;
-    double norm; /* written by share 0 */
-    bool is_timed;
-    uint64_t exchange_ns;
 } step_context;
 
 static void measure_share(void *context, uint32_t share) {

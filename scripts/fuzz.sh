@@ -24,16 +24,19 @@ CC=clang CXX=clang++ configure "$root" "$build" -Dprograms=enabled -Dtests=enabl
         -fsanitize-ignorelist='$ignored' -fsanitize-coverage-ignorelist='$ignored'"
 compile "$build" "${targets[@]/#/tests/fuzz/fuzz_}"
 
-status=0
-for target in "${targets[@]}"; do
-    mkdir -p "$build/grown/$target"
-    log=$build/$target.log
-    if "$build/tests/fuzz/fuzz_$target" -max_total_time="$seconds" -timeout=20 \
-        -artifact_prefix="$corpus/$target/" "$build/grown/$target" "$corpus/$target" 2>"$log"; then
-        echo "$target: $(tail -n 1 "$log")"
+fuzz() {
+    local log=$build/$1.log
+    mkdir -p "$build/grown/$1"
+    if "$build/tests/fuzz/fuzz_$1" -max_total_time="$seconds" -timeout=20 \
+        -artifact_prefix="$corpus/$1/" "$build/grown/$1" "$corpus/$1" 2>"$log"; then
+        echo "$1: $(tail -n 1 "$log")"
     else
         grep -v '^#[0-9]' "$log" >&2
-        status=1
+        return 1
     fi
-done
-exit $status
+}
+
+export -f fuzz
+export build corpus seconds
+# shellcheck disable=SC2016 # the inner shell expands it
+printf '%s\0' "${targets[@]}" | xargs -0 -n 1 -P "$(nproc)" bash -c 'fuzz "$1"' bash || exit 1

@@ -23,6 +23,7 @@ test(
   suite: 'speed',
   env: idle_threads_sleep,
   is_parallel: false, # one test needs a CPU to itself
+  priority: 2, # so that it doesn't divide the others into two batches
   timeout: 120,
 )
 test(
@@ -31,6 +32,7 @@ test(
   args: [gradstep_bench, faulty_plugin, openmp.found().to_string()],
   suite: 'speed',
   env: idle_threads_sleep,
+  priority: 1, # the longest tests start first
   timeout: 300,
 )
 
@@ -67,6 +69,7 @@ if mpi.found() and mpirun.found()
       args: mpi_arguments + only,
       suite: ['speed', 'mpi'],
       env: idle_threads_sleep,
+      priority: 1,
       timeout: 300,
     )
   endforeach

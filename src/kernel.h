@@ -15,8 +15,8 @@ typedef struct {
     bool from_sample;
 } averaging;
 
-/* ema's weight until the element has had a good sample. It is subnormal, so it counts as zero and
- * no average can equal it, and bf16 holds it too. */
+/* ema's weight until the element has had a good sample. It is subnormal, so it counts as zero, and
+ * a step that flushes subnormals can't compute it. bf16 holds it too. */
 #define NO_AVERAGE (-0x1p-133F)
 
 /* One step's numbers, worked out in double and rounded once. */

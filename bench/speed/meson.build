@@ -146,7 +146,7 @@ if not is_disabler(gradstep_bench)
   foreach suite, name : {'calls': 'calls of a training loop', 'threads': 'all threads against one'}
     benchmark(
       name,
-      executable(suite + '-benchmark', suite + '_benchmark.c', dependencies: models),
+      executable(suite + '-benchmark', suite + '_benchmark.c', dependencies: [models, platform]),
       suite: suite,
       timeout: 0,
       verbose: true,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli.h"
+#include "optimizer/timing.h"
 #include "progress.h"
 #include "statistics.h"
 
@@ -15,17 +16,25 @@ static double time_steps(gradstep_optimizer *optimizer, size_t steps) {
     return (progress_clock_seconds() - start) / (double)steps;
 }
 
+static gradstep_optimizer *settled_optimizer(const gradstep_config *config, gradstep_tensor tensor,
+                                             gradstep_state *state) {
+    gradstep_optimizer *optimizer = NULL;
+    tensor.state = state;
+    cli_require(gradstep_create(config, &tensor, 1, &optimizer));
+    do cli_require(gradstep_step(optimizer));
+    while (!gradstep_timing_is_settled(optimizer));
+    return optimizer;
+}
+
 static void time_size(const char *spec, gradstep_tensor tensor) {
     gradstep_config config = cli_spec("spec", spec);
-    gradstep_optimizer *owner = NULL, *unlimited = NULL, *limited = NULL;
+    gradstep_optimizer *owner = NULL;
     cli_require(gradstep_create(&config, &tensor, 1, &owner));
     gradstep_state states[2];
     for (size_t i = 0; i < 2; i++) cli_require(gradstep_get_state(owner, 0, &states[i]));
-    tensor.state = &states[0];
-    cli_require(gradstep_create(&config, &tensor, 1, &unlimited));
-    tensor.state = &states[1];
+    gradstep_optimizer *unlimited = settled_optimizer(&config, tensor, &states[0]);
     config.threads = 1;
-    cli_require(gradstep_create(&config, &tensor, 1, &limited));
+    gradstep_optimizer *limited = settled_optimizer(&config, tensor, &states[1]);
 
     size_t steps = 1 + PARAMS_A_ROUND / tensor.count;
     double seconds[ROUNDS], ratios[ROUNDS];

@@ -121,7 +121,8 @@ gradstep_status gradstep_arrange(gradstep_optimizer *optimizer, const gradstep_c
     next.kernels = gradstep_kernels(configs->variant);
     next.due_was_good = false;
     forget_calls(&next);
-    if (next.kernels != optimizer->kernels) next.trial_work = 0;
+    if (next.kernels != optimizer->kernels)
+        next.trial_work = next.next_trial_tick = next.trial.timings = 0;
     next.group_count = group_count;
     next.tensor_count = tensor_count;
     gradstep_status status = copy_tables(&next, optimizer, configs);

@@ -16,7 +16,7 @@ static bool is_trials_step(const gradstep_optimizer *optimizer) {
 }
 
 static bool needs_trial(const gradstep_optimizer *optimizer) {
-    if (is_trials_step(optimizer) && optimizer->ticks < optimizer->next_trial_tick) return false;
+    if (optimizer->ticks < optimizer->next_trial_tick) return false;
     return optimizer->due.work >= LEAST_TRIAL_WORK &&
            optimizer->groups->loop == GRADSTEP_LOOP_AUTO && optimizer->kernels->lanes > 1;
 }
@@ -32,17 +32,22 @@ static bool is_choosing_threads(const gradstep_optimizer *optimizer) {
            (among->running != among->best || !gradstep_choice_is_settled(among));
 }
 
+/* Ends the trial, finished or not. The next is for steps like this one. */
+static void plan_next_trial(gradstep_optimizer *optimizer, uint64_t further_steps) {
+    optimizer->next_trial_tick =
+        optimizer->ticks + (uint64_t)WAIT_PER_TRIAL_STEP * optimizer->trial.timings + further_steps;
+    optimizer->trial = (loop_trial){.is_brief = optimizer->due.work >= LONG_STEPS_WORK};
+    optimizer->trial_work = optimizer->due.work;
+    optimizer->trial_shares = optimizer->due.shares;
+}
+
 timing gradstep_timing_begin(gradstep_optimizer *optimizer, bool is_whole_step) {
     if (is_whole_step && needs_trial(optimizer) && !is_choosing_threads(optimizer)) {
         if (is_trials_step(optimizer)) {
             forget_calls(optimizer);
             return TIMED_FOR_FORM;
         }
-        /* It starts with the next step, unless that is another again. */
-        optimizer->trial = (loop_trial){.is_brief = optimizer->due.work >= LONG_STEPS_WORK};
-        optimizer->next_trial_tick = 0;
-        optimizer->trial_work = optimizer->due.work;
-        optimizer->trial_shares = optimizer->due.shares;
+        plan_next_trial(optimizer, 0);
     }
     return optimizer->choice && choice_wants_time(optimizer->choice) && has_thread_choice(optimizer)
                ? TIMED_FOR_THREADS
@@ -59,9 +64,7 @@ void gradstep_timing_record(gradstep_optimizer *optimizer, timing purpose, uint6
     gradstep_loop_trial_record(trial, step_ns);
     if (loop_trial_rounds(trial) < TRIAL_ROUNDS) return;
     optimizer->form = gradstep_loop_trial_winner(trial);
-    optimizer->next_trial_tick = optimizer->ticks + (uint64_t)WAIT_PER_TRIAL_STEP * trial->timings +
-                                 FIXED_WAIT_NS / (step_ns + 1);
-    *trial = (loop_trial){.is_brief = trial->is_brief};
+    plan_next_trial(optimizer, FIXED_WAIT_NS / (step_ns + 1));
 }
 
 bool gradstep_timing_is_settled(const gradstep_optimizer *optimizer) {

@@ -116,7 +116,7 @@ TEST(steps_that_a_tensor_sits_out_have_their_own_choice) {
     model_close(m);
 }
 
-TEST(tiny_and_large_steps_read_no_clock) {
+TEST(tiny_and_large_steps_time_no_thread_counts) {
     static const size_t counts[] = {256, 26 << 20};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         model *m = open_choosing("adagrad", &counts[i], 1);
@@ -174,6 +174,20 @@ TEST(the_trial_is_repeated_but_seldom) {
     made_up.skips_work = false;
     assert_in_range(waited, 10000, 19999);
     expect_form_to_win(m, GRADSTEP_LOOP_X2, (loop_trial){0});
+    model_close(m);
+}
+
+TEST(trials_that_are_cut_short_do_not_fill_the_run) {
+    if (gradstep_variant_best() == GRADSTEP_VARIANT_SCALAR) skip();
+    model *m = open_choosing("sgd", (size_t[]){6000, 8}, 2);
+    gradstep_thread_count_hold(m->optimizer, 2);
+    made_up.skips_work = true;
+    for (int step = 0; step < 1000; step++) {
+        model_rest(m, 1, step % 10 != 0);
+        take_steps(m, 1);
+    }
+    made_up.skips_work = false;
+    assert_in_range(made_up.readings, 1, 50);
     model_close(m);
 }
 
@@ -244,10 +258,11 @@ int run_thread_count(void) {
         cmocka_unit_test(info_and_visit_follow_the_fastest_count),
         cmocka_unit_test(choosing_changes_no_bit_and_allocates_nothing),
         cmocka_unit_test(steps_that_a_tensor_sits_out_have_their_own_choice),
-        cmocka_unit_test(tiny_and_large_steps_read_no_clock),
+        cmocka_unit_test(tiny_and_large_steps_time_no_thread_counts),
         cmocka_unit_test(steps_then_take_the_form_that_is_fastest_on_their_own_arrays),
         cmocka_unit_test(long_steps_hold_a_brief_trial),
         cmocka_unit_test(the_trial_is_repeated_but_seldom),
+        cmocka_unit_test(trials_that_are_cut_short_do_not_fill_the_run),
         cmocka_unit_test(a_held_count_stays),
         cmocka_unit_test(the_wait_for_other_shards_does_not_count),
 #ifdef _OPENMP

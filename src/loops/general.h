@@ -122,20 +122,22 @@ INLINE void general_strip(loop_kind kind, const coefficients *c, const piece *p,
     store_weights(c, p, where, &w, how.weights);
 }
 
+INLINE void prefetch_array(const void *array, gradstep_format format, size_t tile) {
+    prefetch((const char *)array + tile * format_bytes(format, TILE), format, TILE);
+}
+
 /* With compact formats, a tile takes so many instructions that the core looks too few bytes ahead
- * to keep DRAM busy. Loops on f32 alone measure slower with a prefetch, as does int8's state. */
-INLINE void prefetch_tile(loop_kind kind, const coefficients *c, const piece *p, size_t at) {
+ * to keep DRAM busy. Loops on f32 alone measure slower with a prefetch. */
+INLINE void prefetch_tile(loop_kind kind, const coefficients *c, const piece *p, size_t tile) {
     if (kind.state == GRADSTEP_FORMAT_F32 && c->grads == GRADSTEP_FORMAT_F32 &&
         c->weights == GRADSTEP_FORMAT_F32)
         return;
-    prefetch(p->grads, c->grads, at, TILE);
-    prefetch(p->weights, c->weights, at, TILE);
-    if (kind.state != GRADSTEP_FORMAT_INT8) {
-        if (kind.traits & KEEPS_M) prefetch(p->m, kind.state, at, TILE);
-        if (kind.traits & KEEPS_V) prefetch(p->v, kind.state, at, TILE);
-    }
-    if (c->splits_master) prefetch(p->remainder, GRADSTEP_FORMAT_BF16, at, TILE);
-    if (c->copy != GRADSTEP_FORMAT_NONE) prefetch(p->copy, c->copy, at, TILE);
+    prefetch_array(p->grads, c->grads, tile);
+    prefetch_array(p->weights, c->weights, tile);
+    if (kind.traits & KEEPS_M) prefetch_array(p->m, kind.state, tile);
+    if (kind.traits & KEEPS_V) prefetch_array(p->v, kind.state, tile);
+    if (c->splits_master) prefetch_array(p->remainder, GRADSTEP_FORMAT_BF16, tile);
+    if (c->copy != GRADSTEP_FORMAT_NONE) prefetch_array(p->copy, c->copy, tile);
 }
 
 /* In a tile of `count` values. The test for a whole one makes its strips' counts constants. */
@@ -230,7 +232,7 @@ INLINE bool whole_tiles(loop_kind kind, const coefficients *c, const piece *p) {
     bool good = true;
     for (size_t tile = 0; tile < tiles; tile++) {
         bool decodes_next = kind.state == GRADSTEP_FORMAT_INT8 && tile + 1 < tiles;
-        if (LANES > 1) prefetch_tile(kind, c, p, tile * TILE);
+        if (LANES > 1) prefetch_tile(kind, c, p, tile);
         good &= update_tile(kind, c, p, noise, tile, TILE, decodes_next, &stages);
         if (__builtin_expect(tile > 0, true))
             good &= finish_tile(kind, c, p, noise, tile - 1, TILE, &stages);

@@ -46,10 +46,10 @@ INLINE bool guarded_loop(rule_update *update, unsigned traits, const coefficient
 /* A rule with a root has time to spare for this. Whether it helps in DRAM depends on the CPU, so
  * one form has it and the trial decides. */
 INLINE void prefetch_round(unsigned traits, const piece *p, size_t at, size_t width) {
-    prefetch(p->grads, GRADSTEP_FORMAT_F32, at, width);
-    prefetch(p->weights, GRADSTEP_FORMAT_F32, at, width);
-    prefetch(p->v, GRADSTEP_FORMAT_F32, at, width);
-    if (traits & KEEPS_M) prefetch(p->m, GRADSTEP_FORMAT_F32, at, width);
+    prefetch((const float *)p->grads + at, GRADSTEP_FORMAT_F32, width);
+    prefetch((const float *)p->weights + at, GRADSTEP_FORMAT_F32, width);
+    prefetch((const float *)p->v + at, GRADSTEP_FORMAT_F32, width);
+    if (traits & KEEPS_M) prefetch((const float *)p->m + at, GRADSTEP_FORMAT_F32, width);
 }
 
 /* Returns where it stopped: near the end, or before a gradient that may be bad or an element that

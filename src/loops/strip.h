@@ -69,13 +69,14 @@ INLINE void strip_store(void *array, gradstep_format format, size_t at, size_t c
     if (count < STRIP) memcpy((uint16_t *)array + at, padded, count * sizeof *padded);
 }
 
-/* Asks for the `count` values that a loop at element `at` will come to later. Those may lie past
+/* Asks for the `count` values that a loop, now at `place`, will come to later. Those may lie past
  * the array's end, where a prefetch does nothing. */
-INLINE void prefetch(const void *array, gradstep_format format, size_t at, size_t count) {
+INLINE void prefetch(const void *place, gradstep_format format, size_t count) {
     enum { ELEMENTS_AHEAD = 1024 };
-    const size_t bytes = format_bytes(format, 1);
-    for (size_t done = 0; done < count * bytes; done += CACHE_LINE_BYTES)
-        __builtin_prefetch((const char *)array + (at + ELEMENTS_AHEAD) * bytes + done);
+    const char *from = (const char *)place + format_bytes(format, ELEMENTS_AHEAD);
+    __builtin_prefetch(from);
+    for (size_t line = 1; line < format_bytes(format, count) / CACHE_LINE_BYTES; line++)
+        __builtin_prefetch(from + line * CACHE_LINE_BYTES);
 }
 
 INLINE void strip_scale(strip *values, float factor) {

@@ -12,12 +12,17 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* In another order, gcc clears a field with two stores, and the load that follows stalls. */
+/* What a kernel call follows from, beside its tensor and config. */
 typedef struct {
-    gradstep_optimizer *optimizer;
     uint64_t ticks, steps; /* the optimizer's */
     gradstep_loop form;
-    bool due_was_good, is_timed;
+    bool due_was_good;
+} step_facts;
+
+typedef struct {
+    gradstep_optimizer *optimizer;
+    step_facts facts;
+    bool is_timed;
     _Atomic uint64_t *squares; /* NORM_SUMS of them */
     double norm;               /* written by share 0 */
     uint64_t exchange_ns;
@@ -70,27 +75,34 @@ static void clear_gradients(const gradstep_optimizer *optimizer, uint32_t share)
 
 /* Each thread works out its own kernel calls, which is quicker than fetching them from another
  * core. */
-static const kernel_call *call_for(call_cache *cache, const step_context *work,
-                                   const tensor_record *tensor, double clip) {
-    const gradstep_optimizer *optimizer = work->optimizer;
+static __attribute__((noinline)) void fill_slot(call_cache *cache,
+                                                const gradstep_optimizer *optimizer,
+                                                const step_facts *facts,
+                                                const tensor_record *tensor, double clip) {
     unsigned index = tensor->group % KEPT_CALLS, bit = 1U << index;
     kept_call *slot = &cache->slots[index];
-    if (!(cache->filled & bit) || slot->group != tensor->group ||
-        slot->steps_lag != tensor->steps_lag) {
-        step_number step = {work->ticks - tensor->steps_lag + 1, work->steps + 1,
-                            work->due_was_good};
-        gradstep_call_prepare(&slot->call, optimizer->kernels, &optimizer->groups[tensor->group],
-                              step, clip, work->form);
-        slot->group = tensor->group;
-        slot->steps_lag = tensor->steps_lag;
-        cache->filled |= bit;
-        cache->steady = slot->call.is_steady ? cache->steady | bit : cache->steady & ~bit;
-    }
+    step_number step = {facts->ticks - tensor->steps_lag + 1, facts->steps + 1,
+                        facts->due_was_good};
+    gradstep_call_prepare(&slot->call, optimizer->kernels, &optimizer->groups[tensor->group], step,
+                          clip, facts->form);
+    slot->group = tensor->group;
+    slot->steps_lag = tensor->steps_lag;
+    cache->filled |= bit;
+    cache->steady = slot->call.is_steady ? cache->steady | bit : cache->steady & ~bit;
+}
+
+static inline const kernel_call *call_for(call_cache *cache, const gradstep_optimizer *optimizer,
+                                          const step_facts *facts, const tensor_record *tensor,
+                                          double clip) {
+    unsigned index = tensor->group % KEPT_CALLS;
+    const kept_call *slot = &cache->slots[index];
+    if (!(cache->filled >> index & 1) || slot->group != tensor->group ||
+        slot->steps_lag != tensor->steps_lag)
+        fill_slot(cache, optimizer, facts, tensor, clip);
     return &slot->call;
 }
 
-static inline __attribute__((always_inline)) bool update_ranges(const step_context *work,
-                                                                uint32_t share, double clip) {
+static bool update_ranges(const step_context *work, uint32_t share, double clip) {
     gradstep_optimizer *optimizer = work->optimizer;
     call_cache own;
     own.filled = own.steady = 0;
@@ -98,12 +110,13 @@ static inline __attribute__((always_inline)) bool update_ranges(const step_conte
     bool good = true;
     FOR_EACH_RANGE(r, optimizer, &optimizer->due, share) {
         const tensor_record *tensor = &optimizer->tensors[r.tensor];
-        good &= call_apply(call_for(cache, work, tensor, clip), &tensor->whole, r.begin, r.count);
+        good &= call_apply(call_for(cache, optimizer, &work->facts, tensor, clip), &tensor->whole,
+                           r.begin, r.count);
     }
     return good;
 }
 
-static inline __attribute__((always_inline)) void update_share(void *context, uint32_t share) {
+static void update_share(void *context, uint32_t share) {
     step_context *work = context;
     gradstep_optimizer *optimizer = work->optimizer;
     if (work->exchange_status != 0) return;
@@ -118,37 +131,50 @@ static inline __attribute__((always_inline)) void update_share(void *context, ui
     float_mode_leave(host);
 }
 
+static step_facts facts_of(const gradstep_optimizer *optimizer, gradstep_loop form) {
+    return (step_facts){optimizer->ticks, optimizer->steps, form, optimizer->due_was_good};
+}
+
+/* For one thread, no norm and no timing. The smallest steps would notice the way through the team
+ * and the shares. */
+static inline gradstep_status update_alone(gradstep_optimizer *optimizer) {
+    const step_facts facts = facts_of(optimizer, optimizer->form);
+    optimizer->grad_norm = NAN;
+    bool good = true;
+    float_mode host = float_mode_enter();
+    for (size_t i = 0; i < optimizer->due.count; i++) {
+        const tensor_record *tensor = &optimizer->tensors[optimizer->due.tensors[i]];
+        good &= call_apply(call_for(&optimizer->first_threads_calls, optimizer, &facts, tensor, 1),
+                           &tensor->whole, 0, tensor->whole.count);
+    }
+    float_mode_leave(host);
+    return good ? GRADSTEP_OK : GRADSTEP_NONFINITE;
+}
+
 static gradstep_status exchange_error(const step_context *work) {
     return FAIL(GRADSTEP_ERROR_EXCHANGE, "the norm exchange failed with %d, so nothing has changed",
                 work->exchange_status);
 }
 
-static inline gradstep_status update_due(gradstep_optimizer *optimizer, bool is_whole_step) {
+static __attribute__((noinline)) gradstep_status update_in_team(gradstep_optimizer *optimizer,
+                                                                timing purpose) {
     bool measures = needs_norm(optimizer->groups);
-    /* Clearing these would be a sixth of the smallest steps, which don't use them. */
     _Atomic uint64_t squares[NORM_SUMS];
     for (size_t i = 0; measures && i < NORM_SUMS; i++) atomic_init(&squares[i], 0);
-    timing purpose = gradstep_timing_begin(optimizer, is_whole_step);
+    gradstep_loop form =
+        purpose == TIMED_FOR_FORM ? loop_trial_form(&optimizer->trial) : optimizer->form;
     step_context work = {.optimizer = optimizer,
-                         .ticks = optimizer->ticks,
-                         .steps = optimizer->steps,
-                         .due_was_good = optimizer->due_was_good,
-                         .form = purpose == TIMED_FOR_FORM ? loop_trial_form(&optimizer->trial)
-                                                           : optimizer->form,
+                         .facts = facts_of(optimizer, form),
                          .squares = squares,
                          .norm = NAN,
                          .is_timed = purpose != UNTIMED};
     uint64_t start_ns = work.is_timed ? gradstep_platform_clock_ns() : 0;
-    /* The smallest steps would notice even the way through the team. */
-    if (optimizer->due.shares == 1 && !measures && !work.is_timed)
-        update_share(&work, 0);
-    else
-        gradstep_team_run(
-            optimizer->team, optimizer->due.shares,
-            &(team_work){.first = measures ? measure_share : NULL,
-                         .between = measures && optimizer->exchange ? exchange_squares : NULL,
-                         .last = update_share,
-                         .context = &work});
+    gradstep_team_run(
+        optimizer->team, optimizer->due.shares,
+        &(team_work){.first = measures ? measure_share : NULL,
+                     .between = measures && optimizer->exchange ? exchange_squares : NULL,
+                     .last = update_share,
+                     .context = &work});
     if (work.exchange_status != 0) return exchange_error(&work);
     optimizer->grad_norm = work.norm;
     if (isinf(work.norm)) return GRADSTEP_SKIPPED;
@@ -157,6 +183,13 @@ static inline gradstep_status update_due(gradstep_optimizer *optimizer, bool is_
         gradstep_timing_record(optimizer, purpose,
                                gradstep_platform_clock_ns() - start_ns - work.exchange_ns);
     return work.saw_bad_value ? GRADSTEP_NONFINITE : GRADSTEP_OK;
+}
+
+static inline gradstep_status update_due(gradstep_optimizer *optimizer, bool is_whole_step) {
+    timing purpose = gradstep_timing_begin(optimizer, is_whole_step);
+    bool is_simple =
+        optimizer->due.shares == 1 && purpose == UNTIMED && !needs_norm(optimizer->groups);
+    return is_simple ? update_alone(optimizer) : update_in_team(optimizer, purpose);
 }
 
 static void refresh_due(gradstep_optimizer *optimizer) {

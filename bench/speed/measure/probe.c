@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "kernel.h"
 #include "machine/team.h"
 #include "measure/unit_loop.h"
 #include "progress.h"
@@ -72,19 +73,22 @@ static double measure_region(uint32_t threads) {
     return threads == 1 ? 0 : (progress_clock_seconds() - start) / (double)REGIONS;
 }
 
-/* Steps tensors of one parameter each. A few hundred stand for any more. */
+/* Steps tensors of one vector each, since a part of one costs more. A few hundred stand for any
+ * more. */
 static double measure_calls(gradstep_config config, size_t tensor_count) {
-    enum { MOST_TENSORS = 256, TENSORS_TIMED = 512 };
-    static float values[MOST_TENSORS][3][16];
+    enum { MOST_TENSORS = 256, TENSORS_TIMED = 512, WARM_UP_STEPS = 4 };
+    static _Alignas(CACHE_LINE_BYTES) float values[MOST_TENSORS][3][FLOATS_PER_LINE];
     static gradstep_tensor tensors[MOST_TENSORS];
     size_t count = tensor_count < MOST_TENSORS ? tensor_count : MOST_TENSORS;
+    size_t lanes = gradstep_kernels(config.variant)->lanes;
     for (size_t i = 0; i < count; i++)
         tensors[i] = (gradstep_tensor){
-            .weights = values[i][0], .grads = values[i][1], .copy = values[i][2], .count = 1};
+            .weights = values[i][0], .grads = values[i][1], .copy = values[i][2], .count = lanes};
     config.threads = 1;
+    config.loop = GRADSTEP_LOOP_X4; /* or these few steps would be a trial of forms */
     gradstep_optimizer *optimizer = NULL;
     if (count == 0 || gradstep_create(&config, tensors, count, &optimizer) != GRADSTEP_OK) return 0;
-    gradstep_step(optimizer);
+    for (int i = 0; i < WARM_UP_STEPS; i++) gradstep_step(optimizer);
     size_t steps = TENSORS_TIMED / count;
     double start = progress_clock_seconds();
     for (size_t i = 0; i < steps; i++) gradstep_step(optimizer);

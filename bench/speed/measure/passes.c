@@ -17,7 +17,7 @@ typedef struct {
     double extension_seconds; /* that the first may spend on larger sizes than it set out with */
 } budget;
 
-static const budget sweep_budget = {10, 3, 150, 12}, quick_budget = {40, 1, 19, 3};
+static const budget sweep_budget = {10, 3, 170, 12}, quick_budget = {40, 1, 19, 3};
 
 static bool should_stop(void) { return ranks_any(interrupt_is_asked()); }
 

@@ -63,7 +63,7 @@ void cli_exit(int status, const char *format, ...) {
 }
 
 void cli_require(gradstep_status status) {
-    if (status < 0) cli_exit(CLI_FAILED, "%s", gradstep_last_error());
+    if (status != GRADSTEP_OK) cli_exit(CLI_FAILED, "%s", gradstep_last_error());
 }
 
 void cli_exit_with_hint(void) {

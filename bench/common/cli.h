@@ -24,7 +24,7 @@ bool cli_flush(FILE *stream);
 __attribute__((format(printf, 1, 2))) void cli_error(const char *format, ...);
 __attribute__((format(printf, 2, 3))) _Noreturn void cli_exit(int status, const char *format, ...);
 
-/* Exits with CLI_FAILED and the library's message, if a call of the library has failed. */
+/* Exits with CLI_FAILED and the library's message, unless the status is GRADSTEP_OK. */
 void cli_require(gradstep_status status);
 
 /* An option has one of `read`, `flag`, `text` and `choice`. */

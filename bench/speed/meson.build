@@ -148,7 +148,7 @@ if not is_disabler(gradstep_bench)
       name,
       executable(suite + '-benchmark', suite + '_benchmark.c', dependencies: [models, platform]),
       suite: suite,
-      timeout: 0,
+      timeout: suite == 'threads' ? 600 : 30,
       verbose: true,
     )
   endforeach

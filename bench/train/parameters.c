@@ -97,7 +97,7 @@ bool parameters_step(parameters *model) {
     double start = progress_clock_seconds();
     gradstep_status status = gradstep_step(model->optimizer);
     model->optimizer_seconds += progress_clock_seconds() - start;
-    cli_require(status);
+    if (status < 0) cli_require(status);
     return status != GRADSTEP_NONFINITE && show_weights(model);
 }
 

@@ -7,17 +7,17 @@ enum { EMA_COUNT = 163 };
 
 /* Element `late` has bad samples for two steps. All good ones are 4. */
 static void expect_late_start(const gradstep_config *config, float old_contents, size_t late) {
+    bool from_zero = config->start == GRADSTEP_START_ZERO;
     model *m = model_open(config, &(size_t){EMA_COUNT}, 1);
     model_fill_weights(m, old_contents);
     model_fill_grads(m, 4);
     model_set_grad(m, 0, late, NAN);
     for (int step = 0; step < 2; step++) {
         assert_int_equal(gradstep_step(m->optimizer), GRADSTEP_NONFINITE);
-        ASSERT_NEAR(model_weight(m, 0, late), 0, FLT_MIN);
+        ASSERT_EXACTLY(model_weight(m, 0, late), from_zero ? 0 : -0x1p-133F);
     }
     model_fill_grads(m, 4);
     ASSERT_OK(gradstep_step(m->optimizer));
-    bool from_zero = config->start == GRADSTEP_START_ZERO;
     for (size_t i = 0; i < EMA_COUNT; i++)
         ASSERT_EXACTLY(model_weight(m, 0, i), !from_zero ? 4 : i == late ? 1 : 2.3125);
     model_close(m);
@@ -41,22 +41,29 @@ TEST(ema_starts_each_element_from_its_first_good_sample) {
     }
 }
 
+/* A bad sample in the last element makes each step look for elements without an average. */
+static void expect_no_second_start(const gradstep_config *config, float first, bool last_is_bad) {
+    model *m = model_open(config, &(size_t){EMA_COUNT}, 1);
+    const float samples[] = {first, -0.0F, 4};
+    for (size_t step = 0; step < COUNT_OF(samples); step++) {
+        model_fill_grads(m, samples[step]);
+        if (last_is_bad) model_set_grad(m, 0, EMA_COUNT - 1, NAN);
+        assert_int_equal(gradstep_step(m->optimizer),
+                         last_is_bad ? GRADSTEP_NONFINITE : GRADSTEP_OK);
+    }
+    size_t good_count = last_is_bad ? EMA_COUNT - 1 : EMA_COUNT;
+    for (size_t i = 0; i < good_count; i++) ASSERT_EXACTLY(model_weight(m, 0, i), 1);
+    model_close(m);
+}
+
 TEST(an_ema_that_reaches_zero_does_not_start_again) {
     static const float first_samples[] = {0, -0.0F, -FLT_MIN};
     gradstep_config config = config_from("ema:beta=0.75,start=first");
     FOR_EACH_VARIANT(variant) {
         config.variant = variant;
         for (size_t s = 0; s < COUNT_OF(first_samples); s++) {
-            model *m = model_open(&config, &(size_t){EMA_COUNT}, 1);
-            const float samples[] = {first_samples[s], -0.0F, 4};
-            for (size_t step = 0; step < COUNT_OF(samples); step++) {
-                model_fill_grads(m, samples[step]);
-                /* So that each step looks for elements without an average. */
-                model_set_grad(m, 0, EMA_COUNT - 1, NAN);
-                assert_int_equal(gradstep_step(m->optimizer), GRADSTEP_NONFINITE);
-            }
-            for (size_t i = 0; i < EMA_COUNT - 1; i++) ASSERT_EXACTLY(model_weight(m, 0, i), 1);
-            model_close(m);
+            expect_no_second_start(&config, first_samples[s], false);
+            expect_no_second_start(&config, first_samples[s], true);
         }
     }
 }
